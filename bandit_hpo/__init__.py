@@ -1,0 +1,1 @@
+"""Bandit algorithms for tuning models and managing electricity demand."""
