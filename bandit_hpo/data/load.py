@@ -1,22 +1,195 @@
-"""Read a load file into a regular series."""
+"""Read load files, as they were downloaded, into a regular series."""
 
-import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.grid import Locate, merge_repeats, on_grid
+from bandit_hpo.data.messages import blaming, counted, listed, minutes, place, quoted
+from bandit_hpo.data.names import POWER_UNITS, find_column, words
+from bandit_hpo.data.numbers import DecimalMark
+from bandit_hpo.data.readings import Conventions, Readings, as_sources, open_stamped, take_readings
+from bandit_hpo.data.roles import load_column, rows_of_meter, temperature_column
 from bandit_hpo.data.series import LoadSeries
+from bandit_hpo.data.stamps import Label
+from bandit_hpo.data.tables import Source, source_name
+from bandit_hpo.data.weather import onto_grid, read_weather
+from bandit_hpo.data.zones import zone_name
 
 
 def read_load(
-    path: str | os.PathLike[str], *, tz: str | None = None, time: str | None = None, load: str | None = None
+    path: Source | Sequence[Source],
+    *,
+    tz: str | None = None,
+    time: str | Sequence[str] | None = None,
+    load: str | None = None,
+    temperature: str | None = None,
+    meter: str | None = None,
+    label: Label | None = None,
+    weather: Source | Sequence[Source] | None = None,
+    clock: str | None = None,
+    dayfirst: bool | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
 ) -> LoadSeries:
-    """Read a comma-separated file whose ISO 8601 stamps carry offsets."""
-    table = pd.read_csv(path)
-    time, load = time or table.columns[0], load or table.columns[1]
-    stamps = pd.DatetimeIndex(pd.to_datetime(table[time], format="ISO8601"), name="time")
-    if stamps.tz is None:
-        raise ValueError(f"{path}: the stamps in {time!r} carry no offset")
-    names = {name: "temperature" for name in table if str(name).lower().startswith("temp")} | {load: "load"}
-    frame = table.select_dtypes("number").astype(float).rename(columns=names)
-    step = pd.Timedelta(pd.Series(stamps).diff().mode()[0])
-    return LoadSeries(frame.set_axis(stamps.tz_convert("UTC")).asfreq(step), tz, step, load)
+    """Read electricity load onto a regular grid in UTC. An option is needed only when an error asks for it.
+
+    Args:
+        path: A CSV, TSV, xlsx or Parquet file (which can be in a gzip or zip archive), a data frame, or a
+            list of them that together make one series.
+        tz: The local time zone, such as "Europe/Paris". Stamps without an offset are read in it.
+        time: The column of stamps; or the date column, the time-of-day column, or both.
+        load: The load column.
+        temperature: The temperature column, which is in `weather` if that is given.
+        meter: The meter to read from a table of several.
+        label: Whether a stamp marks the "start" or the "end" of its interval.
+        weather: Files or frames with the temperature, at any step.
+        clock: The zone of stamps without an offset, if it is not `tz`, such as "UTC".
+        dayfirst: Whether 01/02/2024 is in February.
+        decimal: The decimal mark, "." or ",".
+        sheet: The sheet of a workbook.
+
+    Raises:
+        ValueError: The input is faulty or can be read in two ways. The message is one line with the file,
+            the cause and the fix.
+        OSError: A file is missing or cannot be opened.
+    """
+    sources = as_sources(path, option="path")
+    with blaming(_title(sources)):
+        _check_choice("label", label, ("start", "end"))
+        _check_choice("dayfirst", dayfirst, (True, False))
+        _check_choice("decimal", decimal, (".", ","))
+        tz = None if tz is None else zone_name(tz, option="tz")
+        clock = None if clock is None else zone_name(clock, option="clock")
+    conventions = Conventions(tz, clock, time, label, dayfirst, decimal, sheet)
+
+    notes: list[str] = []
+    parts, load_names = [], []
+    for source in sources:
+        with _about(source, notes) as file_notes:
+            part, load_name = _read_file(
+                source, conventions, load, temperature, meter, weather is not None, file_notes
+            )
+        parts.append(part)
+        load_names.append(load_name)
+    with blaming(_title(sources)):
+        _check_same_unit(load_names)
+        values, locate = _joined(sources, parts)
+        frame, step = on_grid(values, "load", locate, notes)
+    if weather is not None:
+        frame = _with_weather(frame, as_sources(weather, option="weather"), conventions, temperature, notes)
+
+    notes.append(
+        f"The series has {len(frame):,} intervals of {minutes(step)}, starting from "
+        f"{frame.index[0]:%Y-%m-%d %H:%M} to {frame.index[-1]:%Y-%m-%d %H:%M} UTC."
+    )
+    leading = [name for name in ("load", "temperature") if name in frame]
+    for name in leading:
+        if gaps := int(frame[name].isna().sum()):
+            notes.append(f"The {name} is missing in {counted(gaps, 'interval')}, left as gaps.")
+    frame = frame[leading + [name for name in frame.columns if name not in leading]]
+    return LoadSeries(frame, tz, step, load_names[0], tuple(notes))
+
+
+def _check_choice(option: str, value: object, allowed: tuple[object, object]) -> None:
+    if value is not None and value not in allowed:
+        raise ValueError(
+            f"{option} cannot be {value!r}; pass {option}={allowed[0]!r} or {option}={allowed[1]!r}"
+        )
+
+
+def _title(sources: list[Source]) -> str:
+    more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+    return source_name(sources[0]) + more
+
+
+@contextmanager
+def _about(source: Source, notes: list[str]) -> Iterator[list[str]]:
+    """Name `source` in any error raised inside, and in the notes added to the list that is yielded."""
+    own: list[str] = []
+    with blaming(source_name(source)):
+        yield own
+    notes.extend(f"{Path(source_name(source)).name}: {note}" for note in own)
+
+
+def _read_file(
+    source: Source,
+    conventions: Conventions,
+    load: str | None,
+    temperature: str | None,
+    meter: str | None,
+    weather_apart: bool,
+    notes: list[str],
+) -> tuple[Readings, str]:
+    table = open_stamped(source, conventions, notes)
+    columns = list(table.cells.columns)
+    if load is None and meter in columns:  # a wide table, with a column for each meter
+        load, meter = meter, None
+    roles = {} if load is None else {"load": find_column(columns, load, option="load")}
+    if temperature is not None and not weather_apart:
+        roles["temperature"] = find_column(columns, temperature, option="temperature")
+    if len(set(roles.values())) < len(roles):
+        raise ValueError(f"{quoted(load)} cannot be both load and temperature; name another column for one")
+
+    meter_name, rows = rows_of_meter(
+        table.cells.drop(columns=list(roles.values())), table.stamps.rows["wall"], meter
+    )
+    if meter_name is not None:
+        table = table.only(rows, without=meter_name)
+        notes.append(f"Kept the {counted(rows.sum(), 'row')} of meter {quoted(meter)}.")
+    free = [name for name in table.numeric if name not in roles.values()]
+    load = roles.get("load") or load_column(
+        [name for name in table.cells.columns if name not in roles.values()], free
+    )
+    roles = {"load": load} | roles
+    if (
+        not weather_apart
+        and temperature is None
+        and (found := temperature_column([n for n in free if n != load]))
+    ):
+        roles["temperature"] = found
+    read = ", ".join(f"the {role} from {quoted(name)}" for role, name in roles.items())
+    notes.insert(0, f"Read {read} and the time from {listed(table.time_names)}.")
+    return take_readings(table, roles, conventions, notes), load
+
+
+def _check_same_unit(load_names: list[str]) -> None:
+    units = {unit: name for name in load_names if (unit := frozenset(words(name) & POWER_UNITS))}
+    if len(units) > 1:
+        raise ValueError(
+            f"the files give the load in different units, {listed(units.values())}; convert them to one"
+        )
+
+
+def _joined(sources: list[Source], parts: list[Readings]) -> tuple[pd.DataFrame, Locate]:
+    starts = list(accumulate((len(part.origins) for part in parts), initial=0))
+
+    def locate(position: int) -> str:
+        number = int(np.searchsorted(starts, position, side="right")) - 1
+        where = place(parts[number].origins[position - starts[number] :])
+        return where if len(parts) == 1 else f"{where} of {source_name(sources[number])}"
+
+    return pd.concat([part.values for part in parts]), locate
+
+
+def _with_weather(
+    frame: pd.DataFrame,
+    sources: list[Source],
+    conventions: Conventions,
+    temperature: str | None,
+    notes: list[str],
+) -> pd.DataFrame:
+    parts = []
+    for source in sources:
+        with _about(source, notes) as file_notes:
+            parts.append(read_weather(source, conventions, temperature, file_notes))
+    with blaming(_title(sources)):
+        values, locate = _joined(sources, parts)
+        weather = onto_grid(
+            merge_repeats(values, "temperature", locate, notes), pd.DatetimeIndex(frame.index), notes
+        )
+    return frame.join(weather, rsuffix=" (weather)")

@@ -1,0 +1,63 @@
+"""Cells as text, which is the form that every kind of file has in common."""
+
+import datetime as dt
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+# Arrow keeps a column in one buffer and matches patterns over it in C++.
+TEXT = pd.StringDtype("pyarrow")
+
+_SAMPLE_SIZE = 500
+_SPREADSHEET_DAY_ZERO = dt.datetime(1899, 12, 31)
+
+
+def spell(value: object) -> str:
+    """A typed cell as text that can be read in only one way."""
+    match value:
+        case str():
+            return value.strip()
+        case _ if value is None or value is pd.NA or value != value:
+            return ""
+        case float() | np.floating():
+            # With an exponent, 1.234 cannot be taken for a thousand and more.
+            return str(int(value)) if float(value).is_integer() else np.format_float_scientific(value)
+        case dt.datetime() if value.year <= 1900 and value.tzinfo is None:
+            # A spreadsheet stores the time 24:00 as its first day.
+            return spell(value - _SPREADSHEET_DAY_ZERO)
+        case dt.timedelta():
+            hours, seconds = divmod(round(value.total_seconds()), 3600)
+            return f"{hours:02}:{seconds // 60:02}:{seconds % 60:02}"
+        case _:
+            return str(value)
+
+
+def spell_all(values: Iterable[object]) -> pd.api.extensions.ExtensionArray:
+    return pd.array([spell(value) for value in values], dtype=TEXT)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Any column as text, with "" in its empty cells."""
+    if column.dtype == TEXT:
+        return column
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return pd.Series(spell_all(distinct).take(codes), index=column.index, name=column.name)
+
+
+def sample(column: pd.Series) -> pd.Series:
+    """Filled cells from all over a column, as text: enough to tell what kind of column it is."""
+    filled = column[column != ""] if column.dtype == TEXT else column.dropna()
+    if len(filled) > _SAMPLE_SIZE:
+        # Evenly spaced rows could all fall on the same time of day.
+        filled = filled.sample(_SAMPLE_SIZE, random_state=np.random.default_rng(0))
+    return as_text(filled)
+
+
+def matches(cells: pd.Series, pattern: str) -> np.ndarray:
+    """Which text cells match `pattern` from end to end, in any letter case."""
+    return cells.str.fullmatch(f"(?:{pattern})", case=False).to_numpy(dtype=bool)
+
+
+def mostly(flags: np.ndarray | pd.Series) -> bool:
+    return bool(2 * flags.sum() > len(flags))

@@ -1,0 +1,115 @@
+"""The steps that every kind of timed table goes through, from a file to numbers at instants in UTC."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bandit_hpo.data.clock import interval_starts
+from bandit_hpo.data.messages import listed
+from bandit_hpo.data.numbers import DecimalMark, holds_numbers, read_numbers
+from bandit_hpo.data.stamps import Label, Stamps, read_stamps
+from bandit_hpo.data.tables import Source, open_table
+from bandit_hpo.data.time_columns import find_time_columns
+
+_RESERVED = ("time", "load", "temperature")
+_NO_TEMPERATURE = 999  # weather services write 999.9 or -9999 for a missing reading, in any scale
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user said about how a file is written. `read_load` describes each."""
+
+    tz: str | None = None
+    clock: str | None = None
+    time: str | Sequence[str] | None = None
+    label: Label | None = None
+    dayfirst: bool | None = None
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class StampedTable:
+    """The rows of a table that have a time, with the columns other than the time still unread."""
+
+    cells: pd.DataFrame
+    stamps: Stamps
+    numeric: list[str]
+    time_names: list[str]
+    comma_separated: bool
+
+    def only(self, rows: np.ndarray, *, without: str) -> "StampedTable":
+        return replace(
+            self,
+            cells=self.cells[rows].drop(columns=without),
+            stamps=self.stamps.only(rows),
+            numeric=[name for name in self.numeric if name != without],
+        )
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Floats indexed by the UTC start of their interval, and the line or row that each came from."""
+
+    values: pd.DataFrame
+    origins: pd.Index
+
+
+def as_sources(given: Source | Sequence[Source], *, option: str) -> list[Source]:
+    sources = list(given) if isinstance(given, list | tuple) else [given]
+    accepted = [s for s in sources if isinstance(s, str | os.PathLike | pd.DataFrame | pd.Series)]
+    if not sources or len(accepted) < len(sources):
+        raise ValueError(f"{option} is {given!r:.60}; give a path, a data frame, or a list of them")
+    return accepted
+
+
+def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> StampedTable:
+    table = open_table(source, sheet=conventions.sheet, notes=notes)
+    if table.cells.empty:
+        raise ValueError("there are no rows; give a table with a row for each reading")
+    time = find_time_columns(table.cells, conventions.time)
+    stamps = read_stamps(table.cells, time.used, dayfirst=conventions.dayfirst, notes=notes)
+    cells = table.cells.drop(columns=[*time.used.values(), *time.spare])
+    if len(stamps.rows) < len(cells):
+        cells = cells[cells.index.isin(stamps.rows.index)]
+    numeric = [name for name in cells.columns if holds_numbers(cells[name])]
+    return StampedTable(cells, stamps, numeric, list(time.used.values()), table.comma_separated)
+
+
+def take_readings(
+    table: StampedTable, roles: dict[str, str], conventions: Conventions, notes: list[str]
+) -> Readings:
+    """The numeric columns of `table` in UTC. `roles` maps new names to columns, the main one first."""
+    essential = list(roles.values())
+    others = [name for name in table.numeric if name not in essential]
+    numbers = read_numbers(
+        table.cells[essential + others],
+        essential=essential,
+        decimal=conventions.decimal,
+        comma_separated=table.comma_separated,
+        notes=notes,
+    )
+    if numbers[essential[0]].isna().all():
+        raise ValueError(f"column {essential[0]!r} holds no numbers; name another as {next(iter(roles))}=")
+    numbers = numbers.dropna(axis="columns", how="all")
+    if unused := [name for name in table.cells.columns if name not in numbers]:
+        notes.append(f"Left out the columns without numbers: {listed(unused)}.")
+    new_names = {name: f"{name} (file)" for name in _RESERVED} | {old: new for new, old in roles.items()}
+    values = numbers.rename(columns=new_names)
+    if "temperature" in values and (coded := values["temperature"].abs() >= _NO_TEMPERATURE).any():
+        notes.append(f"Read the temperature {values['temperature'][coded].iloc[0]:g} as missing.")
+        values["temperature"] = values["temperature"].mask(coded)
+
+    starts = interval_starts(
+        table.stamps,
+        values.iloc[:, 0].to_numpy(),
+        tz=conventions.tz,
+        clock=conventions.clock,
+        label=conventions.label,
+        notes=notes,
+    )
+    exists = ~np.isnat(starts)
+    return Readings(values.set_axis(pd.DatetimeIndex(starts))[exists], values.index[exists])

@@ -1,0 +1,137 @@
+"""Find the column or columns that say when each reading was taken."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
+
+from bandit_hpo.data import names
+from bandit_hpo.data.cells import matches, mostly, sample
+from bandit_hpo.data.dates import DATE_SHAPE
+from bandit_hpo.data.messages import listed
+from bandit_hpo.data.times import CLOCK_SHAPE, read_times, split_stamps
+
+_UNIX_TIME = r"(?:9|1[0-8]\d|1\d)\d{8}(?:\d{3}){0,3}"  # in seconds or finer, from 1998 to 2033
+_SERIAL_DAY = r"[3-5]\d{4}(?:[.,]\d+)?|[3-5]\.\d+e\+04"  # a spreadsheet's count of days, 1982 to 2064
+
+
+class Kind(Enum):
+    STAMP = auto()  # a date and a time of day
+    UNIX = auto()
+    SERIAL = auto()
+    DATE = auto()
+    CLOCK = auto()
+    PERIOD = auto()  # the number of the hour or settlement period within its day
+    YEAR = auto()
+    MONTH = auto()
+    DAY = auto()
+    MINUTE = auto()
+
+
+_COMPLETE = (Kind.STAMP, Kind.UNIX, Kind.SERIAL)
+_COUNTS = (
+    (Kind.PERIOD, names.HOUR | names.PERIOD),
+    (Kind.MINUTE, names.MINUTE),
+    (Kind.YEAR, names.YEAR),
+    (Kind.MONTH, names.MONTH),
+    (Kind.DAY, names.DAY),
+)
+
+
+@dataclass(frozen=True)
+class TimeColumns:
+    used: dict[Kind, str]
+    spare: list[str]  # other dates and times, such as the ends of the intervals
+
+
+def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -> TimeColumns:
+    """One column of stamps, or a date with a time or a period. `wanted` names any or all of them."""
+    chosen = [
+        names.find_column(cells.columns, name, option="time")
+        for name in ([wanted] if isinstance(wanted, str) else wanted or [])
+    ]
+    kinds = {name: kind for name in cells.columns if (kind := _kind(cells[name], named=name in chosen))}
+    if unfit := [name for name in chosen if name not in kinds]:
+        raise ValueError(
+            f"column {unfit[0]!r} holds {listed(sample(cells[unfit[0]]).head(1)) or 'nothing'}, which is not "
+            "a date or time; write times like 2024-01-31 13:30, or name another column with time="
+        )
+
+    def pick(*among: Kind) -> dict[Kind, str]:
+        candidates = [name for name, kind in kinds.items() if kind in among]
+        candidates = [name for name in candidates if name in chosen] or candidates
+        if not candidates:
+            return {}
+        best = _best(cells, candidates)
+        return {kinds[best]: best}
+
+    used = pick(*_COMPLETE) if not chosen or any(kinds[name] in _COMPLETE for name in chosen) else {}
+    if not used:
+        used = pick(Kind.DATE) or pick(Kind.YEAR) | pick(Kind.MONTH) | pick(Kind.DAY)
+        if Kind.DATE not in used and len(used) < 3:
+            raise ValueError(
+                f"none of the columns {listed(cells.columns)} holds dates; "
+                "add one with times like 2024-01-31 13:30, or name it with time="
+            )
+        by_number = any(kinds[name] is Kind.PERIOD for name in chosen)
+        used |= (not by_number and pick(Kind.CLOCK)) or pick(Kind.PERIOD) | pick(Kind.MINUTE)
+    written = (*_COMPLETE, Kind.DATE, Kind.CLOCK)
+    return TimeColumns(used, [n for n, kind in kinds.items() if kind in written and n not in used.values()])
+
+
+def _kind(column: pd.Series, *, named: bool) -> Kind | None:
+    if is_datetime64_any_dtype(column):
+        moments = pd.DatetimeIndex(column.dropna()).tz_localize(None)
+        return Kind.DATE if moments.is_normalized else Kind.STAMP
+    cells, said = sample(column), names.words(str(column.name))
+    if cells.empty:
+        return None
+    # A bare number is a time only under a name that says so, or under no name at all.
+    timely = named or bool(said & names.TIME) or str(column.name) == "column 1"
+    if mostly(matches(cells, r"\d{1,4}")):
+        counts = (kind for kind, vocabulary in _COUNTS if said & vocabulary)
+        is_reading = said & (names.LOAD | names.POWER_UNITS | names.TEMPERATURE)
+        fallback = Kind.PERIOD if named or said == {"time"} else None
+        return None if is_reading else next(counts, fallback)
+    if timely and mostly(matches(cells, _SERIAL_DAY)):
+        return Kind.SERIAL
+    if mostly(matches(cells, DATE_SHAPE + ".*")) and (timely or not mostly(matches(cells, r"[\d.]{8}\d*"))):
+        dates, times = split_stamps(cells.sort_index())
+        if mostly(matches(dates, DATE_SHAPE + r"\.?")):
+            return Kind.DATE if np.nansum(read_times(times).seconds) == 0 else Kind.STAMP
+    if timely and mostly(matches(cells, _UNIX_TIME)):
+        return Kind.UNIX
+    dotted = (timely or said & names.HOUR) and mostly(matches(cells, r"[0-2]?\d\.[0-5]\d"))
+    return Kind.CLOCK if dotted or mostly(matches(cells, CLOCK_SHAPE)) else None
+
+
+def _best(cells: pd.DataFrame, candidates: list[str]) -> str:
+    """The one to trust of several time columns: it varies, states its offset, and marks the start."""
+    variety = {name: sample(cells[name]).nunique() for name in candidates}
+    preferences: tuple[Callable[[str], object], ...] = (
+        lambda name: 2 * variety[name] >= max(variety.values()),
+        lambda name: _states_offset(cells[name]),
+        lambda name: names.words(name) & names.START,
+        lambda name: not names.words(name) & names.END,
+    )
+    for preferred in preferences:
+        candidates = list(filter(preferred, candidates)) or candidates
+    if len(candidates) > 1 and not _same_instants(cells[candidates]):
+        raise names.choice_needed("time", candidates, option="time")
+    return candidates[0]
+
+
+def _states_offset(column: pd.Series) -> bool:
+    cells = sample(column).sort_index()
+    return names.says_utc(str(column.name)) or mostly(~np.isnan(read_times(split_stamps(cells)[1]).offset))
+
+
+def _same_instants(cells: pd.DataFrame) -> bool:
+    """Whether the columns are one time in several zones, as in a file with both UTC and local stamps."""
+    if not all(_states_offset(column) for _, column in cells.items()):
+        return False
+    instants = cells.head().apply(pd.to_datetime, utc=True, format="ISO8601", errors="coerce")
+    return bool(instants.eq(instants.iloc[:, 0], axis=0).all(axis=None))
