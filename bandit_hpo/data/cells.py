@@ -2,6 +2,8 @@
 
 import datetime as dt
 from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +15,15 @@ _SAMPLE_SIZE = 500
 _SPREADSHEET_DAY_ZERO = dt.datetime(1899, 12, 31)
 
 
-def spell(value: object) -> str:
+def spell(value: Any) -> str:
     """A typed cell as text that can be read in only one way."""
     match value:
         case str():
             return value.strip()
-        case _ if value is None or value is pd.NA or value != value:
+        case _ if pd.isna(value) is True:
             return ""
+        case Decimal():
+            return spell(float(value))
         case float() | np.floating():
             # With an exponent, 1.234 cannot be taken for a thousand and more.
             return str(int(value)) if float(value).is_integer() else np.format_float_scientific(value)

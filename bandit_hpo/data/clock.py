@@ -3,79 +3,73 @@
 import numpy as np
 import pandas as pd
 
-from bandit_hpo.data.clock_changes import fixed_clock, later_of_repeats
+from bandit_hpo.data.clock_changes import keeps_utc, later_of_repeats
+from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.grid import usual_step
 from bandit_hpo.data.messages import counted, place
-from bandit_hpo.data.stamps import Label, Stamps
+from bandit_hpo.data.stamps import Stamps
 from bandit_hpo.data.zones import both_instants, day_starts, named_offsets
 
-_DAY = np.timedelta64(1, "D")
+_HOUR, _DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
 _REPEAT_MARKS = ("DST", "B", "*")
 
 
 def interval_starts(
-    stamps: Stamps,
-    readings: np.ndarray,
-    *,
-    tz: str | None,
-    clock: str | None,
-    label: Label | None,
-    notes: list[str],
+    stamps: Stamps, readings: np.ndarray, conventions: Conventions, notes: list[str]
 ) -> np.ndarray:
     """The start of each row's interval in UTC, as datetime64[s]; NaT for a row that only pads a day.
 
-    `readings` has a value for each row, NaN where it has none. Stamps without an offset are on `clock`,
-    or else on the clock of `tz`.
+    `readings` has a value for each row, NaN where it has none.
     """
-    if stamps.settled and label == "end" and stamps.period is None:
-        raise ValueError("each stamp gives both ends of its interval; leave out label='end'")
-    label = "start" if stamps.settled else label or stamps.label
-    rows, zone = stamps.rows, clock or tz
+    if stamps.settled and stamps.period is None and conventions.label == "end":
+        raise ValueError("each stamp gives both ends of its interval, so label='end' is wrong; leave it out")
+    label = stamps.label if stamps.settled else conventions.label or stamps.label
+    rows, zone = stamps.rows, (conventions.tz and stamps.zone) or conventions.clock or conventions.tz
     wall, offset = rows["wall"].to_numpy(), _stated_offsets(rows, zone)
-    read = ~np.isnan(readings)
-    stated = ~np.isnan(offset)
-    known = wall - offset.astype("timedelta64[s]")
-    step = usual_step((known if stated.all() else wall)[read]).as_unit("s").to_numpy()
-    if label == "end":
+    read, stated = ~np.isnan(readings), ~np.isnan(offset)
+    step = (stamps.period or usual_step(wall, read)).as_unit("s").to_numpy()
+    shift = step if label == "end" else 0 * step
+    if label == "end" and stamps.period is None:
         notes.append("Read each stamp as the end of its interval.")
+
+    known = wall - offset.astype("timedelta64[s]")
     if stated.all():
-        return np.asarray(known - (step if label == "end" else 0 * step))
+        return np.asarray(known - shift)
     if zone is None:
         raise ValueError(
             f"{_stamp(rows[~stated])} has no UTC offset; pass the file's time zone, such as "
             "tz='Europe/Paris' or tz='UTC'"
         )
-    if stamps.period is not None and _periods_are_counted(stamps, zone):
-        return np.asarray(_counted_periods(stamps, zone) - (step if label == "end" else 0 * step))
+    if stamps.period is not None and (starts := _counted_periods(rows, shift, zone)) is not None:
+        return starts
 
-    # An interval that ends as the clocks change is labelled by the old clock in some files (start plus
-    # step) and by the new clock in others. Only the first kind can be told from start labels.
+    # An interval that ends as the clocks change is labelled by the old clock in some files (its start plus
+    # a step) and by the new clock in others. Only the first kind can be told from start labels.
     as_written = both_instants(wall, zone)
-    stepped_back = both_instants(wall - step, zone) if label != "start" else as_written
-    fits_as_written, fits_stepped_back = (
-        _fit(wall[read], *(t[read] for t in pair)) for pair in (as_written, stepped_back)
-    )
-    if label is None and fits_stepped_back > fits_as_written and fits_stepped_back >= 0:
-        label = "end"
+    stepped_back = as_written if label == "start" else both_instants(wall - step, zone)
+    fit, fit_back = _fit(wall, as_written, read), _fit(wall, stepped_back, read)
+    if label is None and fit_back > fit and fit_back >= 0:
+        label, shift = "end", step
         notes.append("Read each stamp as the end of its interval, as the days when clocks change show.")
-    if label is None:
-        _check_not_end_labelled(rows, step, as_written[0])
-    shift = step if label == "end" else 0 * step
-    by_old_clock = label == "end" and fits_stepped_back >= fits_as_written
+    if label is None and not conventions.instants:
+        # An hourly year of UTC in central Europe runs from 01:00 to 00:00 too, but shows its clock changes.
+        begins = as_written[0][wall.argmin()]
+        if not (fit > fit_back and begins == begins.astype("datetime64[D]")):
+            _check_not_end_labelled(rows, step)
+    by_old_clock = label == "end" and fit_back >= fit
     first, last = stepped_back if by_old_clock else (as_written[0] - shift, as_written[1] - shift)
 
     skipped = np.isnat(first) & ~stated
     if (skipped & read).any():
-        if clock is None and fixed_clock(rows, readings, skipped, zone):
+        if conventions.clock is None and keeps_utc(rows, readings, skipped, zone):
             notes.append(f"Read the stamps as UTC, since they run through the hour that {zone} skips.")
-            return wall - shift
+            return np.subtract(wall, shift)
         padding = rows.index[skipped & read]
         notes.append(
             f"Dropped {counted(len(padding), 'reading')} in the hour that clocks skip, from {place(padding)}."
         )
-    repeated = (first < last) & ~stated
     marked = rows["suffix"].isin(_REPEAT_MARKS).to_numpy()
-    later = later_of_repeats(wall, readings, repeated, marked, notes)
+    later = later_of_repeats(wall, readings, (first < last) & ~stated, marked, notes)
     return np.where(stated, known - shift, np.where(later, last, first))
 
 
@@ -104,51 +98,39 @@ def _stated_offsets(rows: pd.DataFrame, zone: str | None) -> np.ndarray:
     return offset
 
 
-def _fit(wall: np.ndarray, first: np.ndarray, last: np.ndarray) -> int:
+def _fit(wall: np.ndarray, instants: tuple[np.ndarray, np.ndarray], read: np.ndarray) -> int:
     """How well stamps suit a zone: negative if any fall in a skipped hour, else the repeats it explains."""
-    skipped = int(np.isnat(first).sum())
-    return -skipped if skipped else int(pd.Index(wall[first < last]).duplicated().sum())
+    first, last = instants
+    skipped = int((np.isnat(first) & read).sum())
+    return -skipped if skipped else int(pd.Index(wall[(first < last) & read]).duplicated().sum())
 
 
-def _check_not_end_labelled(rows: pd.DataFrame, step: np.timedelta64, instants: np.ndarray) -> None:
+def _check_not_end_labelled(rows: pd.DataFrame, step: np.timedelta64) -> None:
     """Ask about a file that runs from one step past midnight to midnight, as files of end labels do."""
     wall = rows["wall"].to_numpy()
-    edges = np.array([wall.min() - step, wall.max(), instants[wall.argmin()]])
-    starts_day, ends_day, starts_utc_day = edges == edges.astype("datetime64[D]")
-    if starts_day and ends_day and not starts_utc_day and step < _DAY:
+    edges = np.array([wall.min() - step, wall.max()])
+    if (edges == edges.astype("datetime64[D]")).all() and step <= _HOUR:
         raise ValueError(
             f"the stamps run from {_stamp(rows[wall == wall.min()])} to a midnight, so they may mark the "
             "ends of their intervals; pass label='end' or label='start'"
         )
 
 
-def _day_lengths(stamps: Stamps, zone: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each numbered period: when its day begins, how long that day is, and how far into it it starts."""
-    day = stamps.rows["day"].to_numpy()
-    begins = day_starts(day, zone)
-    return begins, day_starts(day + _DAY, zone) - begins, stamps.rows["wall"].to_numpy() - day
-
-
-def _periods_are_counted(stamps: Stamps, zone: str) -> bool:
-    """Whether periods count on through a clock change (to 23 or 25 hours), rather than follow the clock."""
-    begins, length, into = _day_lengths(stamps, zone)
-    long_day = length > _DAY
-    overruns_short_day = ((length < _DAY) & (into >= length)).any()
-    repeats_a_number = pd.Index((begins + into)[long_day]).duplicated().any()
-    fills_long_day, has_short_day = (into >= _DAY).any(), (length < _DAY).any()
-    stops_at_24 = (long_day & (into >= _DAY - np.timedelta64(1, "h"))).any() and not fills_long_day
-    if fills_long_day:
-        return True
-    return not (overruns_short_day or repeats_a_number or (stops_at_24 and not has_short_day))
-
-
-def _counted_periods(stamps: Stamps, zone: str) -> np.ndarray:
-    begins, length, into = _day_lengths(stamps, zone)
-    if (beyond := into >= length).any():
-        rows = stamps.rows[beyond]
+def _counted_periods(rows: pd.DataFrame, shift: np.timedelta64, zone: str) -> np.ndarray | None:
+    """The starts of periods that count through days of 23 and 25 hours; None if they follow the clock."""
+    day = rows["day"].to_numpy()
+    begins, elapsed = day_starts(day, zone), rows["wall"].to_numpy() - shift - day
+    length = day_starts(day + _DAY, zone) - begins
+    beyond = elapsed >= length
+    if not (elapsed >= _DAY).any():
+        # With no period past 24 hours, a count cannot reach the end of a day on which the clocks change.
+        reaches_24 = (length != _DAY) & (elapsed >= _DAY - _HOUR)
+        if reaches_24.any() or pd.Index((begins + elapsed)[length > _DAY]).has_duplicates:
+            return None
+    if beyond.any():
         raise ValueError(
-            f"{place(rows.index)} numbers a period beyond the end of {rows['day'].iloc[0]:%Y-%m-%d}, "
-            f"a day of {length[beyond][0] / np.timedelta64(1, 'h'):g} hours in {zone}; correct it, or "
-            "pass the file's time zone as tz="
+            f"{place(rows.index[beyond])} numbers a period beyond the end of "
+            f"{rows['day'][beyond].iloc[0]:%Y-%m-%d}, a day of {length[beyond][0] / _HOUR:g} hours "
+            f"in {zone}; correct it, or pass the file's time zone as tz="
         )
-    return np.asarray(begins + into)
+    return np.asarray(begins + elapsed)

@@ -11,7 +11,7 @@ _CHANCE = 0.01  # how unlikely copies must be, before they are taken for padding
 _IN_ORDER = 0.75  # the share of rows that follow their neighbour, in a file whose order means something
 
 
-def fixed_clock(rows: pd.DataFrame, readings: np.ndarray, skipped: np.ndarray, zone: str) -> bool:
+def keeps_utc(rows: pd.DataFrame, readings: np.ndarray, skipped: np.ndarray, zone: str) -> bool:
     """Whether readings at times that `zone` skips put the file in UTC (True) or are padding (False).
 
     Some publishers give every day 24 hours, and fill the skipped one with zeros or with copies of the

@@ -11,18 +11,26 @@ MAX_INTERVALS = 20_000_000  # 38 years of minutes
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _STRAY_SHARE = 0.01  # with more readings than this between grid points, the step itself is in doubt
+_FEW_READINGS = 8
 _STEADY_RUN = 24  # this many equal spacings in a row are a step, not a run of gaps
 
 Locate = Callable[[int], str]
 """Says where the row at a position came from, such as "line 12"."""
 
 
-def usual_step(moments: np.ndarray) -> pd.Timedelta:
-    """The commonest spacing of datetime64[s] `moments`, to the minute."""
-    spacings = np.diff(np.sort(moments.astype(np.int64), kind="stable"))
-    spacings = spacings[spacings > 0]
-    if not len(spacings):
-        raise ValueError("there are readings at fewer than two times; give more rows")
+def usual_step(moments: np.ndarray, read: np.ndarray) -> pd.Timedelta:
+    """The commonest spacing of datetime64[s] `moments`, to the minute.
+
+    Some files have a row for each quarter-hour and fill every other one, so only the rows that are `read`
+    count, unless they are too few to tell such a pattern from gaps.
+    """
+    for chosen in (moments[read], moments):
+        spacings = np.diff(np.sort(chosen.astype(np.int64), kind="stable"))
+        spacings = spacings[spacings > 0]
+        if not len(spacings):
+            raise ValueError("there are readings at fewer than two times; give more rows")
+        if len(spacings) >= _FEW_READINGS:
+            break
     return pd.Timedelta(minutes=_commonest(np.round(spacings / _MINUTE)))
 
 
@@ -39,9 +47,9 @@ def merge_repeats(values: pd.DataFrame, key: str, locate: Locate, notes: list[st
         readings = values[key].to_numpy()[rows]
         other = int(np.argmax(readings != readings[0]))
         raise ValueError(
-            f"{moment:%Y-%m-%d %H:%M} UTC has two values of {key}, {readings[0]:.10g} ({locate(rows[0])}) and "
-            f"{readings[other]:.10g} ({locate(rows[other])}); remove one, or if the clocks went back then, "
-            "pass the file's time zone as tz="
+            f"{moment:%Y-%m-%d %H:%M} UTC has two values of {key}, {readings[0]:.10g} "
+            f"({locate(rows[0])}) and {readings[other]:.10g} ({locate(rows[other])}); "
+            "remove one, or if the clocks went back then, pass the file's time zone as tz="
         )
     notes.append(f"Dropped {counted(shared.sum() - by_time.ngroups, 'row')} that repeat another.")
     return pd.concat([values[~shared], by_time.first()]).sort_index()
@@ -50,16 +58,15 @@ def merge_repeats(values: pd.DataFrame, key: str, locate: Locate, notes: list[st
 def on_grid(
     values: pd.DataFrame, key: str, locate: Locate, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.Timedelta]:
-    """`values`, which are indexed by time, from the first reading of `key` to the last at a regular step."""
+    """`values`, indexed by time, at a regular step from the first reading of `key` to the last."""
     moments = values.index.to_numpy(dtype="datetime64[s]")
     seconds, read = moments.astype(np.int64), values[key].notna().to_numpy()
-    step = usual_step(moments[read])
+    step = usual_step(moments, read)
     size = int(step.total_seconds())
     if size == 0 or _HOUR % size:
         apart = f"{minutes(step)} apart" if size else "less than a minute apart"
         raise ValueError(
-            f"the readings are {apart}; give a step from 1 minute to 1 hour that divides the hour, "
-            "or name the column with the time of day as time="
+            f"the readings are {apart}; give a step from 1 minute to 1 hour that divides the hour"
         )
     _check_spacing(seconds, read, size, locate)
 

@@ -8,17 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.conventions import Conventions, DecimalMark, Label
 from bandit_hpo.data.grid import Locate, merge_repeats, on_grid
 from bandit_hpo.data.messages import blaming, counted, listed, minutes, place, quoted
 from bandit_hpo.data.names import POWER_UNITS, find_column, words
-from bandit_hpo.data.numbers import DecimalMark
-from bandit_hpo.data.readings import Conventions, Readings, as_sources, open_stamped, take_readings
+from bandit_hpo.data.readings import Readings, as_sources, open_stamped, take_readings
 from bandit_hpo.data.roles import load_column, rows_of_meter, temperature_column
 from bandit_hpo.data.series import LoadSeries
-from bandit_hpo.data.stamps import Label
 from bandit_hpo.data.tables import Source, source_name
 from bandit_hpo.data.weather import onto_grid, read_weather
-from bandit_hpo.data.zones import zone_name
 
 
 def read_load(
@@ -60,12 +58,9 @@ def read_load(
     """
     sources = as_sources(path, option="path")
     with blaming(_title(sources)):
-        _check_choice("label", label, ("start", "end"))
-        _check_choice("dayfirst", dayfirst, (True, False))
-        _check_choice("decimal", decimal, (".", ","))
-        tz = None if tz is None else zone_name(tz, option="tz")
-        clock = None if clock is None else zone_name(clock, option="clock")
-    conventions = Conventions(tz, clock, time, label, dayfirst, decimal, sheet)
+        conventions = Conventions(
+            tz=tz, clock=clock, time=time, label=label, dayfirst=dayfirst, decimal=decimal, sheet=sheet
+        )
 
     notes: list[str] = []
     parts, load_names = [], []
@@ -92,14 +87,7 @@ def read_load(
         if gaps := int(frame[name].isna().sum()):
             notes.append(f"The {name} is missing in {counted(gaps, 'interval')}, left as gaps.")
     frame = frame[leading + [name for name in frame.columns if name not in leading]]
-    return LoadSeries(frame, tz, step, load_names[0], tuple(notes))
-
-
-def _check_choice(option: str, value: object, allowed: tuple[object, object]) -> None:
-    if value is not None and value not in allowed:
-        raise ValueError(
-            f"{option} cannot be {value!r}; pass {option}={allowed[0]!r} or {option}={allowed[1]!r}"
-        )
+    return LoadSeries(frame, conventions.tz, step, load_names[0], tuple(notes))
 
 
 def _title(sources: list[Source]) -> str:
@@ -127,8 +115,8 @@ def _read_file(
 ) -> tuple[Readings, str]:
     table = open_stamped(source, conventions, notes)
     columns = list(table.cells.columns)
-    if load is None and meter in columns:  # a wide table, with a column for each meter
-        load, meter = meter, None
+    if load is None and meter is not None and str(meter) in columns:  # a column for each meter
+        load, meter = str(meter), None
     roles = {} if load is None else {"load": find_column(columns, load, option="load")}
     if temperature is not None and not weather_apart:
         roles["temperature"] = find_column(columns, temperature, option="temperature")
@@ -192,4 +180,4 @@ def _with_weather(
         weather = onto_grid(
             merge_repeats(values, "temperature", locate, notes), pd.DatetimeIndex(frame.index), notes
         )
-    return frame.join(weather, rsuffix=" (weather)")
+    return frame.join(weather.rename(columns={name: f"{name} (weather)" for name in frame.columns}))

@@ -52,15 +52,23 @@ def plain(text: str) -> str:
 
 def words(name: str) -> set[str]:
     """The words of a name, whether it is written with spaces, underscores or capitals."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?i:(?<=total)|(?<=actual))", " ", name)
     return set(re.findall(r"[a-z]+|\d+", plain(spaced)))
 
 
-def says_utc(name: str) -> bool:
-    """Whether a time column's name puts it in UTC. "UTC+1" and "GMT/BST" do not."""
-    said = words(name)
-    shifted = re.search(r"(utc|gmt)\s*[-+−]\s*[0:]*[1-9]", name, re.IGNORECASE)
-    return bool(said & {"utc", "gmt"}) and not said & {"bst", "local"} and not shifted
+def stated_offset(text: str) -> int | None:
+    """The seconds east of UTC that a name or title states, as "time_utc" and "Time (GMT+10)" do.
+
+    "GMT/BST" and Windows' "(UTC+01:00) Paris" name clocks that change, so they state none.
+    """
+    said = words(text)
+    if not said & {"utc", "gmt"} or said & {"bst", "local"}:
+        return None
+    found = re.search(r"(?:utc|gmt) ?([-+−]) ?(\d\d?):?(\d\d)?(.*)", text, re.IGNORECASE)
+    if not found:
+        return 0
+    sign, hours, minutes, rest = found.groups("0")
+    return None if words(rest) else (3600 * int(hours) + 60 * int(minutes)) * (1 if sign == "+" else -1)
 
 
 def find_column(columns: Iterable[str], wanted: str, *, option: str) -> str:

@@ -1,16 +1,14 @@
 """Read numbers with either decimal mark, and tell a missing reading from a mistyped one."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from bandit_hpo.data.cells import TEXT, matches, mostly, sample
+from bandit_hpo.data.conventions import DecimalMark
 from bandit_hpo.data.messages import first_cell, listed, quoted
-
-DecimalMark: TypeAlias = Literal[".", ","]
 
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 NUMBER_SHAPE = rf"[-+−(]?[.,]?\d[\d.,{_SPACERS}]*(?:[eE][-+]?\d+)?[-)]?(?: ?[A-Za-z°%]{{1,3}})?"
@@ -22,12 +20,13 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def _notation(mark: str, grouping: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{grouping}{_SPACERS}]\d{{2,3}})*[{grouping}{_SPACERS}]\d{{3}}"
-    return rf"[-+]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)"
+    between = f"[{grouping}{_SPACERS}]"
+    grouped = f"[1-9][0-9]{{0,2}}(?:{between}[0-9]{{2,3}})*{between}[0-9]{{3}}"  # India groups by two
+    return f"[-+]?(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
 
 
 _GROUPING: dict[DecimalMark, str] = {".": ",", ",": "."}
-_EXPONENT = r"[-+]?\d+(?:[.,]\d*)?e[-+]?\d+"  # never grouped, so either mark is the decimal one
+_EXPONENT = "[-+]?[0-9]+(?:[.,][0-9]*)?e[-+]?[0-9]+"  # never grouped, so either mark is the decimal one
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,15 @@ class _Spellings:
         return np.take(numbers.to_numpy(dtype=float, na_value=np.nan), self.codes)
 
 
+def as_counts(cells: pd.Series) -> np.ndarray:
+    """Text that numbers hours, days or seconds, which nobody groups into thousands; NaN for other text."""
+    digits = cells.str.replace(",", ".")
+    counts = digits.where(matches(digits, r"[0-9]+(\.[0-9]*)?(e[-+]?[0-9][0-9]?)?")).astype(
+        "float64[pyarrow]"
+    )
+    return counts.to_numpy(dtype=float, na_value=np.nan)
+
+
 def holds_numbers(column: pd.Series) -> bool:
     if is_numeric_dtype(column):
         return bool(column.notna().any())
@@ -87,14 +95,16 @@ def read_numbers(
     A column's decimal mark is `decimal`, else the one that its own cells show, else the one that the
     other columns agree on.
     """
-    spellings = {name: _Spellings.of(cells[name]) for name in cells.columns if cells[name].dtype == TEXT}
+    written = [name for name in cells.columns if cells[name].dtype == TEXT]
+    plain = {n: floats for n in written if decimal != "," and (floats := _plain(cells[n])) is not None}
+    spellings = {name: _Spellings.of(cells[name]) for name in written if name not in plain}
     evident = {name: column.evident_mark() for name, column in spellings.items()}
-    shown = {mark for mark in evident.values() if mark}
+    shown: set[DecimalMark] = {mark for mark in evident.values() if mark} | ({"."} if plain else set())
     agreed = shown.pop() if len(shown) == 1 else None
     numbers = {}
     for name in cells.columns:
         if name not in spellings:
-            numbers[name] = cells[name].to_numpy(dtype=float, na_value=np.nan)
+            numbers[name] = plain.get(name, cells[name]).to_numpy(dtype=float, na_value=np.nan)
             continue
         column = spellings[name]
         if matches(column.text, "|".join(_TRUTHS)).any() and column.missing.all():
@@ -114,6 +124,16 @@ def read_numbers(
         if len(markers) and name in essential:
             notes.append(f"Read {listed(markers)} in {quoted(name)} as missing.")
     return pd.DataFrame(numbers, index=cells.index).replace([np.inf, -np.inf], np.nan)
+
+
+def _plain(column: pd.Series) -> pd.Series | None:
+    """A shortcut for the usual column, of bare numbers with an evident decimal point; else None."""
+    if not matches(sample(column), r"-?\d+\.(\d\d?|\d{4,})|-?0\.\d+").any():
+        return None
+    try:
+        return column.mask(column == "").astype("float64[pyarrow]")
+    except ValueError:
+        return None
 
 
 def _unshown_mark(cells: pd.Series, column: _Spellings, comma_separated: bool) -> DecimalMark:

@@ -8,27 +8,15 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.data.clock import interval_starts
+from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.messages import listed
-from bandit_hpo.data.numbers import DecimalMark, holds_numbers, read_numbers
-from bandit_hpo.data.stamps import Label, Stamps, read_stamps
+from bandit_hpo.data.numbers import holds_numbers, read_numbers
+from bandit_hpo.data.stamps import Stamps, read_stamps
 from bandit_hpo.data.tables import Source, open_table
 from bandit_hpo.data.time_columns import find_time_columns
 
 _RESERVED = ("time", "load", "temperature")
 _NO_TEMPERATURE = 999  # weather services write 999.9 or -9999 for a missing reading, in any scale
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What the user said about how a file is written. `read_load` describes each."""
-
-    tz: str | None = None
-    clock: str | None = None
-    time: str | Sequence[str] | None = None
-    label: Label | None = None
-    dayfirst: bool | None = None
-    decimal: DecimalMark | None = None
-    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +59,12 @@ def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> 
     if table.cells.empty:
         raise ValueError("there are no rows; give a table with a row for each reading")
     time = find_time_columns(table.cells, conventions.time)
-    stamps = read_stamps(table.cells, time.used, dayfirst=conventions.dayfirst, notes=notes)
+    if time.dates_only and not conventions.instants:
+        raise ValueError(
+            f"there is no time of day beside the dates in {listed(time.used.values())}; give a row for each "
+            "reading at steps of an hour or less, or name the column that numbers the hours as time="
+        )
+    stamps = read_stamps(table, time.used, conventions, notes)
     cells = table.cells.drop(columns=[*time.used.values(), *time.spare])
     if len(stamps.rows) < len(cells):
         cells = cells[cells.index.isin(stamps.rows.index)]
@@ -103,13 +96,6 @@ def take_readings(
         notes.append(f"Read the temperature {values['temperature'][coded].iloc[0]:g} as missing.")
         values["temperature"] = values["temperature"].mask(coded)
 
-    starts = interval_starts(
-        table.stamps,
-        values.iloc[:, 0].to_numpy(),
-        tz=conventions.tz,
-        clock=conventions.clock,
-        label=conventions.label,
-        notes=notes,
-    )
+    starts = interval_starts(table.stamps, values.iloc[:, 0].to_numpy(), conventions, notes)
     exists = ~np.isnat(starts)
     return Readings(values.set_axis(pd.DatetimeIndex(starts))[exists], values.index[exists])

@@ -10,6 +10,8 @@ from bandit_hpo.data import names
 from bandit_hpo.data.cells import as_text, matches, sample
 from bandit_hpo.data.messages import listed, quoted
 
+_NOT_A_NAME = {"reading", "value", "status", "type", "count", "n"}
+
 
 def load_column(columns: list[str], numeric: list[str]) -> str:
     """The column whose name says most plainly that it is the load, or else the only one that can be."""
@@ -52,13 +54,13 @@ def temperature_column(numeric: list[str]) -> str | None:
 
 def meter_column(cells: pd.DataFrame, wall: pd.Series) -> str | None:
     """The column that tells apart the meters of a long table. `wall` has the stamps of its rows."""
-    repeats = int(wall.duplicated().sum())
+    repeats = int(np.count_nonzero(np.diff(np.sort(wall.to_numpy().astype(np.int64), kind="stable")) == 0))
     # Rows of one meter share a stamp only in autumn, or by accident.
     crowd = int(wall.value_counts().max()) if 10 * repeats > len(wall) else 0
     found: list[tuple[int, bool, int, str]] = []
     for name, column in cells.items():
         said = names.words(str(name))
-        is_named = bool(said & names.METER) and not said & (names.POWER_UNITS | {"reading", "status", "type"})
+        is_named = bool(said & names.METER) and not said & (names.POWER_UNITS | _NOT_A_NAME)
         if said & {"time", "timezone", "tz", "dst"} or is_datetime64_any_dtype(column):
             continue
         if not (crowd or is_named) or matches(sample(column), r"-?\d*[.,]\d+(e.*)?").any():
@@ -67,7 +69,7 @@ def meter_column(cells: pd.DataFrame, wall: pd.Series) -> str | None:
         if not 1 < len(meters) <= len(column) / 2:
             continue
         left = pd.DataFrame({"wall": wall.to_numpy(), "meter": codes}).duplicated().sum()
-        separates = left < repeats and (is_named or len(meters) <= 2 * crowd)
+        separates = crowd > 0 and left < repeats and (is_named or len(meters) <= 2 * crowd)
         in_blocks = np.count_nonzero(np.diff(codes)) == len(meters) - 1
         if separates or (is_named and in_blocks):
             found.append((left, not is_named, len(found), str(name)))

@@ -1,7 +1,6 @@
 """Read each row's time as the file writes it, and set aside the rows that are not readings."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,17 +8,18 @@ from pandas.api.types import is_datetime64_any_dtype
 
 from bandit_hpo.data import names
 from bandit_hpo.data.cells import as_text, matches
+from bandit_hpo.data.conventions import Conventions, Label
 from bandit_hpo.data.dates import read_dates
+from bandit_hpo.data.header import Table
 from bandit_hpo.data.messages import counted, first_cell, place, quoted
-from bandit_hpo.data.numbers import NUMBER_SHAPE
+from bandit_hpo.data.numbers import NUMBER_SHAPE, as_counts
 from bandit_hpo.data.time_columns import Kind
 from bandit_hpo.data.times import read_times, split_stamps
 
-Label: TypeAlias = Literal["start", "end"]
-
-DAY_SECONDS = 86_400
+_DAY_SECONDS = 86_400
 _PERIODS_A_DAY = (24, 48, 96, 144, 288, 1440)
 _SERIAL_DAY_OF_1970 = 25_569
+_EUROPEAN_ZONES = ("CET", "EET", "WET")  # Europe's grid operators publish every country in these
 _TOTAL = r".*(total|sum|somme|gesamt|average|mean|moyenne|minimum|maximum).*"
 
 
@@ -32,29 +32,35 @@ class Stamps:
             if not stated), and `suffix` a mark such as "CEST" or "DST".
         label: Which end of its interval a stamp marks, where the file says.
         settled: The cells themselves fix `label`, as intervals and numbered periods do.
-        period: The length of a period, if the file numbers them within each day. `wall` is then the
-            period's start on a day of 24 hours, and `day` the date.
+        period: The length of a period, if the file numbers them within each day. `day` is then the
+            date, and `wall` that many periods after it.
+        zone: The zone that the header names.
     """
 
     rows: pd.DataFrame
     label: Label | None = None
     settled: bool = False
     period: pd.Timedelta | None = None
+    zone: str | None = None
 
     def only(self, keep: np.ndarray) -> "Stamps":
         return self if keep.all() else replace(self, rows=self.rows[keep])
 
 
-def read_stamps(
-    cells: pd.DataFrame, columns: dict[Kind, str], *, dayfirst: bool | None, notes: list[str]
-) -> Stamps:
+def read_stamps(table: Table, columns: dict[Kind, str], conventions: Conventions, notes: list[str]) -> Stamps:
     """The stamps of the rows that have one. Footers, totals and repeated headers are left out."""
-    stamps = _read(cells, columns, dayfirst)
+    cells = table.cells
+    stamps = _read(cells, columns, conventions.dayfirst)
     said = set().union(*map(names.words, columns.values()))
     if stamps.label is None and bool(said & names.END) != bool(said & names.START):
         stamps = replace(stamps, label="end" if said & names.END else "start")
-    if any(map(names.says_utc, columns.values())):
-        stamps = replace(stamps, rows=stamps.rows.fillna({"offset": 0}))
+    # The user's clock overrules what a load file says of itself. It was not meant for the weather's.
+    if stamps.rows["offset"].isna().all() and (conventions.clock is None or conventions.instants):
+        offsets = [*map(names.stated_offset, columns.values()), table.offset]
+        if (offset := next((each for each in offsets if each is not None), None)) is not None:
+            stamps = replace(stamps, rows=stamps.rows.assign(offset=float(offset)))
+            notes.append(f"Read the stamps as UTC{offset / 3600:+g}, as the file says.")
+        stamps = replace(stamps, zone=next((z for z in _EUROPEAN_ZONES if z.lower() in said), None))
     timed = stamps.rows["wall"].notna().to_numpy()
     if not timed.all():
         _check_untimed(cells, list(columns.values()), timed)
@@ -66,12 +72,12 @@ def read_stamps(
 def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) -> Stamps:
     part = {kind: cells[name] for kind, name in columns.items()}
     if Kind.UNIX in part:
-        seconds = _counts(as_text(part[Kind.UNIX]))
-        seconds /= 1000 ** round(np.log10(np.nanmedian(seconds) / 1e9) / 3)
+        seconds = as_counts(as_text(part[Kind.UNIX]))
+        seconds = seconds / 1000 ** round(np.log10(np.nanmedian(seconds) / 1e9) / 3)
         return Stamps(_rows(cells.index, np.datetime64(0, "s"), seconds, offset=0))
     if Kind.SERIAL in part:
-        days = _counts(as_text(part[Kind.SERIAL]).str.replace(",", ".")) - _SERIAL_DAY_OF_1970
-        return Stamps(_rows(cells.index, np.datetime64(0, "s"), days * DAY_SECONDS))
+        days = as_counts(as_text(part[Kind.SERIAL])) - _SERIAL_DAY_OF_1970
+        return Stamps(_rows(cells.index, np.datetime64(0, "s"), days * _DAY_SECONDS))
     if Kind.STAMP in part and is_datetime64_any_dtype(part[Kind.STAMP]):
         moments = pd.DatetimeIndex(part[Kind.STAMP])
         wall = (moments.tz_convert(None) if moments.tz else moments).round("s").as_unit("s").to_numpy()
@@ -89,10 +95,6 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
     if Kind.PERIOD in part:
         return _with_periods(days, as_text(part[Kind.PERIOD]))
     return Stamps(_rows(cells.index, days, np.zeros(len(days))))
-
-
-def _counts(cells: pd.Series) -> np.ndarray:
-    return np.array(pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan))
 
 
 def _rows(
@@ -124,20 +126,19 @@ def _with_times(days: np.ndarray, cells: pd.Series) -> Stamps:
     rows = _rows(cells.index, days, times.seconds, offset=times.offset, suffix=times.suffix)
     if times.intervals:
         return Stamps(rows, "start", settled=True)
-    ends_at_24 = (times.seconds == DAY_SECONDS).any() and not (times.seconds == 0).any()
-    return Stamps(rows, "end" if ends_at_24 else None)
+    return Stamps(rows, "end" if times.ends_at_24 else None)
 
 
 def _with_periods(days: np.ndarray, cells: pd.Series) -> Stamps:
     found = cells.str.replace(r"(?i) ?(DST|[ABX*])$", "", regex=True)  # marks on the repeated hour
-    numbers = np.where(np.isnat(days), np.nan, _counts(found))
+    numbers = np.where(np.isnat(days), np.nan, as_counts(found))
     known = numbers[~np.isnan(numbers)]
     if not len(known):
         return Stamps(_rows(cells.index, days, numbers))
     if 2300 <= known.max() <= 2400 and (known % 100 < 60).all():  # 1330 for 13:30
         padded = found.str.zfill(4)
         return _with_times(days, padded.str.slice(0, 2) + ":" + padded.str.slice(2))
-    from_one = known.min() > 0
+    from_one = bool(known.min() > 0)
     count = np.median(pd.Series(numbers).groupby(days).max().dropna().nlargest(5)) + (not from_one)
     if names.words(str(cells.name)) & names.HOUR and count <= 25:
         per_day = 24
@@ -148,9 +149,9 @@ def _with_periods(days: np.ndarray, cells: pd.Series) -> Stamps:
             f"column {quoted(cells.name)} counts to {known.max():g}, which does not show how long a period "
             "is; give whole days, or a column with the time of day"
         )
-    length = DAY_SECONDS // per_day
-    rows = _rows(cells.index, days, (numbers - from_one) * length).assign(day=days)
-    return Stamps(rows, "start" if from_one else None, settled=from_one, period=pd.Timedelta(seconds=length))
+    length = _DAY_SECONDS // per_day
+    rows = _rows(cells.index, days, numbers * length).assign(day=days)
+    return Stamps(rows, "end" if from_one else None, settled=from_one, period=pd.Timedelta(seconds=length))
 
 
 def _check_untimed(cells: pd.DataFrame, time_names: list[str], timed: np.ndarray) -> None:
@@ -167,7 +168,7 @@ def _check_untimed(cells: pd.DataFrame, time_names: list[str], timed: np.ndarray
     is_footer = (np.flatnonzero(~timed) > np.flatnonzero(timed).max(initial=-1)) & timed.any()
     wrong = has_reading & ~is_total & (~is_footer | matches(written, r"\d.*"))
     if wrong.any() or not timed.any():
-        culprits = written[wrong] if wrong.any() else written
+        culprits = (written[wrong] if wrong.any() else written).rename(time_names[0])
         raise ValueError(
             f"{first_cell(culprits)}, is not a date and time; write it like 2024-01-31 13:30, or remove it"
         )

@@ -7,9 +7,9 @@ import re
 import warnings
 import zipfile
 import zlib
-from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
@@ -18,7 +18,7 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped]
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from bandit_hpo.data.cells import TEXT, spell_all
-from bandit_hpo.data.header import HEAD_ROWS, first_data_row, name_columns, unique_names
+from bandit_hpo.data.header import HEAD_ROWS, Table, find_table, first_data_row, unique_names
 from bandit_hpo.data.messages import listed, quoted
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
@@ -27,18 +27,12 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 MAX_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 2**28
 MAX_CELLS = 200_000_000
-MAX_COLUMNS = 20_000
+MAX_WORKBOOK_CELLS = 20_000_000
+MAX_COLUMNS = 10_000
 
+_LAST_SHEET_ROW = 2**20
 _END_BYTES = 2**20  # how much of each end of a text file shows its layout
 _SEPARATORS = "\t;|,"  # the comma is last, because it also turns up inside numbers and sentences
-
-
-@dataclass(frozen=True)
-class Table:
-    """`cells` holds text (or a frame's own numbers and dates), indexed by position in the file."""
-
-    cells: pd.DataFrame
-    comma_separated: bool = False
 
 
 def source_name(source: Source) -> str:
@@ -63,18 +57,19 @@ def _check_size(size: int, limit: int) -> None:
         raise ValueError(f"the content is over the limit of {limit / 2**20:,.0f} MiB; split the file by year")
 
 
-def _check_shape(rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+def _check_shape(rows: int, columns: int, limit: int = MAX_CELLS) -> None:
+    if columns > MAX_COLUMNS or rows * columns > limit:
         raise ValueError(
-            f"{rows:,} rows of {columns:,} columns are over the limit of {MAX_COLUMNS:,} columns "
-            f"or {MAX_CELLS:,} cells; remove the columns that you do not need"
+            f"{rows:,} rows of up to {columns:,} columns are over the limit of {MAX_COLUMNS:,} columns "
+            f"or {limit:,} cells; remove the columns that you do not need"
         )
 
 
 def _read(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    content = stream.read(MAX_BYTES + 1)
-    _check_size(len(content), MAX_BYTES)
-    return content
+    content = io.BytesIO()
+    while content.write(stream.read(2**24)):
+        _check_size(content.tell(), MAX_BYTES)
+    return content.getvalue()
 
 
 def _unpacked(content: bytes) -> bytes:
@@ -100,7 +95,7 @@ def _from_bytes(content: bytes, sheet: str | None, notes: list[str]) -> Table:
     if content.startswith(b"PAR1"):
         return _from_parquet(content)
     if content.startswith(b"PK\x03\x04"):
-        return Table(name_columns(_sheet_rows(content, sheet), notes))
+        return _from_workbook(content, sheet, notes)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an Excel 97 or password-protected workbook; save it as .xlsx or CSV")
     return _from_text(content, notes)
@@ -137,8 +132,8 @@ def _from_parquet(content: bytes) -> Table:
         raise ValueError(f"the Parquet file is damaged ({error}); download or save it again") from error
 
 
-def _sheet_rows(content: bytes, sheet: str | None) -> pd.DataFrame:
-    """The cells of the named sheet, or of the only one with a dated table."""
+def _from_workbook(content: bytes, sheet: str | None, notes: list[str]) -> Table:
+    """The named sheet, or the only one with a dated table."""
     # Slow to import, and most files are text.
     import openpyxl  # type: ignore[import-untyped]
 
@@ -146,32 +141,40 @@ def _sheet_rows(content: bytes, sheet: str | None) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that it skips
         try:
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        except (KeyError, OSError) as error:
+            sheets, first = {page.title: page for page in book.worksheets}, book.worksheets[0].title
+        except (LookupError, OSError, TypeError) as error:
             raise ValueError("this is not an Excel workbook; save it as .xlsx or CSV") from error
-        sheets = {page.title: page for page in book.worksheets}
-
-        def rows(title: str, last: int | None = None) -> pd.DataFrame:
-            sheets[title].reset_dimensions()  # writers often state them wrongly
-            found, width = [], 0
-            for row in sheets[title].iter_rows(max_row=last, values_only=True):
-                found.append(row)
-                width = max(width, len(row))
-                _check_shape(len(found), width)
-            grid = pd.DataFrame(found, index=pd.RangeIndex(1, len(found) + 1, name="row"), dtype=object)
-            return pd.DataFrame({n: spell_all(column) for n, column in grid.items()}, index=grid.index)
-
         if sheet is not None and sheet not in sheets:
             raise ValueError(f"sheet={sheet!r} is not in the workbook; choose from {listed(sheets)}")
-        titles = [sheet] if sheet else [t for t in sheets if first_data_row(rows(t, HEAD_ROWS)) is not None]
+        titles = (
+            [sheet]
+            if sheet
+            else [t for t in sheets if first_data_row(_cells(sheets[t], HEAD_ROWS)) is not None]
+        )
         if len(titles) > 1:
             raise ValueError(
                 f"sheets {listed(titles)} each hold a table; pass sheet={titles[0]!r} or another"
             )
-        return rows(titles[0] if titles else book.sheetnames[0])
+        return find_table(_cells(sheets[titles[0] if titles else first]), notes)
+
+
+def _cells(sheet: Any, last_row: int = _LAST_SHEET_ROW) -> pd.DataFrame:
+    sheet.reset_dimensions()  # writers often state them wrongly
+    rows, width = {}, 0
+    for number, row in enumerate(sheet.iter_rows(max_row=last_row, values_only=True), start=1):
+        # Cells that are only formatted can reach far beyond the table.
+        if filled := [column for column, value in enumerate(row, start=1) if value is not None]:
+            rows[number], width = row[: filled[-1]], max(width, filled[-1])
+            _check_shape(len(rows), width, MAX_WORKBOOK_CELLS)
+    columns = dict(enumerate(map(spell_all, zip_longest(*rows.values()))))
+    return pd.DataFrame(columns, index=pd.Index(list(rows), name="row"))
 
 
 def _from_text(content: bytes, notes: list[str]) -> Table:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Only validity counts: a table of numbers has too little prose to rank encodings by how they read.
+    decoded = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=4, preemptive_behaviour=False
+    ).best()
     if decoded is None:
         raise ValueError("this is not text, a workbook or Parquet; save it as CSV in UTF-8")
     text = str(decoded)
@@ -179,10 +182,14 @@ def _from_text(content: bytes, notes: list[str]) -> Table:
     tail = text[-_END_BYTES:].splitlines()[-HEAD_ROWS:]
     separator = _separator(head)
     width = 1 + max((line.count(separator) for line in head + tail), default=0)
-    _check_shape(max(text.count("\n"), text.count("\r")), width)
+    # Every line is padded to the widest, which must not turn a small file into a huge table.
+    _check_shape(max(text.count("\n"), text.count("\r")), width, min(MAX_CELLS, 10**6 + 4 * len(text)))
+    stops_in_number = re.match(r"[\d:.,/-]", text[-1:])
+    content = text.encode()
+    del text, decoded  # copies of a file that can be hundreds of megabytes
     try:
         grid = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(content),
             sep=separator,
             names=range(width),
             dtype=TEXT,
@@ -195,17 +202,18 @@ def _from_text(content: bytes, notes: list[str]) -> Table:
         raise ValueError(
             f"a line has a stray {separator!r} or quotation mark ({cause}); correct it"
         ) from error
-    grid = pd.DataFrame({n: column.fillna("").str.strip() for n, column in grid.items()})
+    for number in range(width):
+        grid[number] = grid[number].fillna("").str.strip()
     grid.index = pd.RangeIndex(1, len(grid) + 1, name="line")
 
     fields = [line.count(separator) + 1 for line in tail[-4:]]
-    if len(fields) > 2 and fields[-1] < min(fields[:-1]) and re.match(r"[\d:.,/-]", text[-1]):
+    if len(fields) > 2 and fields[-1] < min(fields[:-1]) and stops_in_number:
         grid.iloc[-1, fields[-1] - 1] = ""
         notes.append(f"Line {len(grid)} is cut short, so its last cell was left out.")
-    return Table(name_columns(grid, notes), comma_separated=separator == ",")
+    return find_table(grid, notes, comma_separated=separator == ",")
 
 
 def _separator(lines: list[str]) -> str:
-    unquoted = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines]
+    unquoted = [re.sub(r'"[^"]*"', "_", line).strip(" ") for line in lines]
     uses = {mark: sum(mark in line.rstrip(mark) for line in unquoted) for mark in _SEPARATORS}
     return next(mark for mark in _SEPARATORS if uses[mark] >= 0.6 * max(uses.values()))

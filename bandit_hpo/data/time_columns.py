@@ -12,10 +12,11 @@ from bandit_hpo.data import names
 from bandit_hpo.data.cells import matches, mostly, sample
 from bandit_hpo.data.dates import DATE_SHAPE
 from bandit_hpo.data.messages import listed
+from bandit_hpo.data.numbers import as_counts
 from bandit_hpo.data.times import CLOCK_SHAPE, read_times, split_stamps
 
-_UNIX_TIME = r"(?:9|1[0-8]\d|1\d)\d{8}(?:\d{3}){0,3}"  # in seconds or finer, from 1998 to 2033
-_SERIAL_DAY = r"[3-5]\d{4}(?:[.,]\d+)?|[3-5]\.\d+e\+04"  # a spreadsheet's count of days, 1982 to 2064
+_UNIX_TIME = r"(?:9|1\d)\d{8}(?:\d{3}){0,3}(?:\.0*)?"  # in seconds or finer, from 1998 to 2033
+_SERIAL_DAYS = (30_000, 60_000)  # a spreadsheet's count of days, 1982 to 2064
 
 
 class Kind(Enum):
@@ -45,6 +46,10 @@ _COUNTS = (
 class TimeColumns:
     used: dict[Kind, str]
     spare: list[str]  # other dates and times, such as the ends of the intervals
+
+    @property
+    def dates_only(self) -> bool:
+        return not self.used.keys() & {*_COMPLETE, Kind.CLOCK, Kind.PERIOD}
 
 
 def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -> TimeColumns:
@@ -90,14 +95,15 @@ def _kind(column: pd.Series, *, named: bool) -> Kind | None:
     if cells.empty:
         return None
     # A bare number is a time only under a name that says so, or under no name at all.
-    timely = named or bool(said & names.TIME) or str(column.name) == "column 1"
-    if mostly(matches(cells, r"\d{1,4}")):
+    is_reading = bool(said & (names.LOAD | names.POWER_UNITS | names.TEMPERATURE))
+    timely = named or (bool(said & names.TIME) and not is_reading) or str(column.name) == "column 1"
+    numbers = as_counts(cells)
+    if mostly(numbers <= 2400) and not (numbers % 1 > 0).any():
         counts = (kind for kind, vocabulary in _COUNTS if said & vocabulary)
-        is_reading = said & (names.LOAD | names.POWER_UNITS | names.TEMPERATURE)
         fallback = Kind.PERIOD if named or said == {"time"} else None
         return None if is_reading else next(counts, fallback)
-    if timely and mostly(matches(cells, _SERIAL_DAY)):
-        return Kind.SERIAL
+    if timely and mostly((numbers > _SERIAL_DAYS[0]) & (numbers < _SERIAL_DAYS[1])):
+        return Kind.SERIAL if (numbers % 1 > 0).any() else None
     if mostly(matches(cells, DATE_SHAPE + ".*")) and (timely or not mostly(matches(cells, r"[\d.]{8}\d*"))):
         dates, times = split_stamps(cells.sort_index())
         if mostly(matches(dates, DATE_SHAPE + r"\.?")):
@@ -126,7 +132,8 @@ def _best(cells: pd.DataFrame, candidates: list[str]) -> str:
 
 def _states_offset(column: pd.Series) -> bool:
     cells = sample(column).sort_index()
-    return names.says_utc(str(column.name)) or mostly(~np.isnan(read_times(split_stamps(cells)[1]).offset))
+    by_name = names.stated_offset(str(column.name)) is not None
+    return by_name or mostly(~np.isnan(read_times(split_stamps(cells)[1]).offset))
 
 
 def _same_instants(cells: pd.DataFrame) -> bool:

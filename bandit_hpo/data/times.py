@@ -8,7 +8,7 @@ import pandas as pd
 
 from bandit_hpo.data.cells import TEXT, matches, mostly, sample
 
-CLOCK_SHAPE = r"\d\d?(?::\d\d|h\d\d| ?[ap]\.?m).*"
+CLOCK_SHAPE = r"\d\d?(?::\d\d|h\d\d| ?[ap]\.?m).*|[0-2]?\d\s?-\s?[0-2]?\d"
 
 _TIME = re.compile(
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?\s*(?:(?P<half>[AP])\.?M\.?|UHR|H\b)?"
@@ -26,6 +26,7 @@ _WITHOUT_COLONS = (
     (r"(^|[ T])(\d\d?)[.hH](\d\d)$", r"\1\2:\3"),
     (r"(\d[ T])(\d\d?)\.(\d\d)\.(\d\d)$", r"\1\2:\3:\4"),
     (r"(^|[^:\d])(\d\d?)( ?[apAP]\.?[mM]\.?)$", r"\1\2:00\3"),
+    (r"^(\d\d?)\s?-\s?(\d\d?)$", r"\1:00 - \2:00"),
     (r"(\d[-/.]\d+[ T]\d\d?)$", r"\1:00"),
 )
 
@@ -38,6 +39,7 @@ class TimesOfDay:
     offset: np.ndarray  # seconds east of UTC; NaN if none is written
     suffix: pd.Categorical  # such as "CEST" or "DST"; "" if there is none
     intervals: bool  # the cells run from one time to another, and these are the starts
+    ends_at_24: bool  # midnight is always written 24:00, as the end of a day
 
 
 def split_stamps(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -75,7 +77,11 @@ def read_times(cells: pd.Series) -> TimesOfDay:
     codes, distinct = pd.factorize(cells)
     seconds, offset, suffix = zip(*map(_time_of_day, distinct.tolist()), strict=True)
     return TimesOfDay(
-        np.array(seconds)[codes], np.array(offset)[codes], pd.Categorical(suffix).take(codes), intervals
+        np.array(seconds)[codes],
+        np.array(offset)[codes],
+        pd.Categorical(suffix).take(codes),
+        intervals,
+        ends_at_24=0 not in seconds and any(text.startswith("24:") for text in distinct.tolist()),
     )
 
 
@@ -84,7 +90,7 @@ def _time_of_day(text: str) -> tuple[float, float, str]:
     if not found:
         return np.nan, np.nan, ""
     hour, minute = int(found["hour"]), int(found["minute"])
-    if minute > 59 or hour > (12 if found["half"] else 24):
+    if minute > 59 or hour > (12 if found["half"] else 23 if minute else 24):
         return np.nan, np.nan, ""
     if found["half"]:
         hour = hour % 12 + (12 if found["half"] == "P" else 0)

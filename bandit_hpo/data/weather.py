@@ -1,14 +1,16 @@
 """Bring weather from a file of its own onto the load's grid."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.grid import usual_step
 from bandit_hpo.data.messages import counted, minutes, quoted
 from bandit_hpo.data.names import choice_needed, find_column
-from bandit_hpo.data.readings import Conventions, Readings, open_stamped, take_readings
+from bandit_hpo.data.readings import Readings, open_stamped, take_readings
 from bandit_hpo.data.roles import temperature_column
 from bandit_hpo.data.tables import Source
 
@@ -19,8 +21,28 @@ _DAY = pd.Timedelta(days=1)
 def read_weather(
     source: Source, conventions: Conventions, temperature: str | None, notes: list[str]
 ) -> Readings:
-    # Weather is observed at an instant, and the load file's time column and sheet say nothing of it.
-    conventions = replace(conventions, time=None, sheet=None, label="start")
+    """A weather file's readings. It comes from another publisher, so the load's options are a last resort."""
+    own = Conventions(tz=conventions.tz, clock=conventions.clock, instants=True)
+    first_notes: list[str] = []
+    with suppress(ValueError):
+        readings = _read(source, own, temperature, first_notes)
+        notes.extend(first_notes)
+        return readings
+    try:
+        return _read(
+            source,
+            replace(own, dayfirst=conventions.dayfirst, decimal=conventions.decimal),
+            temperature,
+            notes,
+        )
+    except ValueError as error:
+        cause, _, fix = str(error).rpartition("; ")
+        if "time=" in fix or "sheet=" in fix:  # those options describe the load file
+            raise ValueError(f"{cause}; give the weather as one table with one column of times") from error
+        raise
+
+
+def _read(source: Source, conventions: Conventions, temperature: str | None, notes: list[str]) -> Readings:
     table = open_stamped(source, conventions, notes)
     if temperature is not None:
         temperature = find_column(table.cells.columns, temperature, option="temperature")
@@ -34,7 +56,7 @@ def read_weather(
 
 def onto_grid(weather: pd.DataFrame, grid: pd.DatetimeIndex, notes: list[str]) -> pd.DataFrame:
     """`weather`, indexed by distinct times in order, at each time of `grid`; NaN where none is near."""
-    step = usual_step(weather["temperature"].dropna().index.to_numpy())
+    step = usual_step(weather.index.to_numpy(), weather["temperature"].notna().to_numpy())
     wanted = grid.tz_convert(None).as_unit("s").to_numpy()
     columns = {name: _sampled(column.dropna(), wanted, step) for name, column in weather.items()}
     found = ~np.isnan(columns["temperature"])

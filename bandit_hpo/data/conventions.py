@@ -1,0 +1,34 @@
+"""What the user says about how a file is written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from bandit_hpo.data.zones import zone_name
+
+Label: TypeAlias = Literal["start", "end"]
+DecimalMark: TypeAlias = Literal[".", ","]
+
+_CHOICES = {"label": ("start", "end"), "dayfirst": (True, False), "decimal": (".", ",")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    """The options that `read_load` describes, checked. None leaves a matter to the file."""
+
+    tz: str | None = None
+    clock: str | None = None
+    time: str | Sequence[str] | None = None
+    label: Label | None = None
+    dayfirst: bool | None = None
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+    instants: bool = False  # the rows are observations, as of weather, unless the file says otherwise
+
+    def __post_init__(self) -> None:
+        for option, (one, other) in _CHOICES.items():
+            if (value := getattr(self, option)) not in (None, one, other):
+                raise ValueError(f"{option} cannot be {value!r}; pass {option}={one!r} or {option}={other!r}")
+        for option in ("tz", "clock"):
+            if (zone := getattr(self, option)) is not None:
+                object.__setattr__(self, option, zone_name(zone, option=option))
