@@ -1,0 +1,64 @@
+"""Stored files: written whole or not at all, and marked with their format and its version."""
+
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+StrPath = str | os.PathLike[str]
+
+
+def write_atomically(path: StrPath, content: str | bytes) -> None:
+    """Replace `path` with `content`, so that a crash leaves the old file or the new, never a part."""
+    target = Path(path)
+    # Beside the target, since a rename is atomic only within one file system.
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class JsonFormat:
+    """A kind of JSON document, and the version of it that this release writes.
+
+    Adding a field keeps the version. Removing one or changing its meaning raises it, and the reader
+    goes on accepting every earlier version.
+    """
+
+    name: str
+    version: int
+
+    def document(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """`fields`, headed by the format and its version."""
+        return {"format": self.name, "version": self.version, **fields}
+
+    def dumps(self, fields: Mapping[str, Any]) -> str:
+        """The document as strict JSON, which has no NaN."""
+        return json.dumps(self.document(fields), indent=2, allow_nan=False) + "\n"
+
+    def loads(self, text: str | bytes, *, source: StrPath) -> dict[str, Any]:
+        """Parse a document of this version or an earlier one. Errors call it `source`."""
+        try:
+            document = json.loads(text)
+        except ValueError:
+            document = None
+        match document:
+            case {"format": self.name, "version": int(version)} if version <= self.version:
+                return dict(document)
+            case {"format": self.name, "version": int(version)}:
+                raise ValueError(
+                    f"{source} has format version {version}, and this release reads up to "
+                    f"{self.version}; upgrade bandit-hpo"
+                )
+        raise ValueError(f"{source} is damaged, or is not a {self.name} file")
