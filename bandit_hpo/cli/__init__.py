@@ -1,0 +1,30 @@
+"""The `bandit-hpo` command. Each subcommand imports its libraries as it runs, which keeps `--help` quick."""
+
+from collections.abc import Sequence
+
+import typer
+
+from bandit_hpo.cli.forecast import EXAMPLES, forecast
+from bandit_hpo.cli.terminal import print_error
+
+app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+app.command(epilog=EXAMPLES)(forecast)
+
+
+@app.callback(invoke_without_command=True, epilog="Example: `bandit-hpo forecast --demo`")
+def _root(context: typer.Context) -> None:
+    """Bandit algorithms for tuning models and managing electricity demand."""
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status. What a user can put right is told in one line."""
+    try:
+        return app(args, prog_name="bandit-hpo", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        print_error(error.format_message())
+        return error.exit_code
+    except (ValueError, OSError, ImportError) as error:
+        print_error(str(error))
+        return 1

@@ -1,0 +1,109 @@
+"""The report of a backtest. Names from the user's file go through the template, never into a figure."""
+
+import calendar
+from typing import TYPE_CHECKING
+
+import jinja2
+import optuna
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from bandit_hpo.files import StrPath, write_atomically
+
+if TYPE_CHECKING:
+    from bandit_hpo.forecast import Backtest
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = {"network": "#0072b2", "seasonal_naive": "#999", "ridge": "#e69f00", "gradient_boosting": "#009e73"}
+# A year of quarter-hours. More would make the page slow, so they are drawn as means.
+MAX_POINTS = 36_000
+FIRST_VIEW = pd.Timedelta(days=14)
+
+
+def write_forecast_report(result: "Backtest", path: StrPath) -> None:
+    """Write `result` as one HTML page."""
+    times = pd.DatetimeIndex(result.forecast.index)
+    figures = {
+        "Forecast and actual load": _forecast_figure(result),
+        "Error by hour of the day": _error_figure(result, times.hour),
+        "Error by weekday": _error_figure(result, _named(times.dayofweek, list(calendar.day_abbr))),
+        "Error by month": _error_figure(result, pd.Index(times.tz_localize(None).to_period("M").astype(str))),
+        "The search": _search_figure(result),
+    }
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("bandit_hpo.report"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = templates.get_template("forecast.html").render(
+        result=result,
+        plotly_js=get_plotlyjs(),
+        figures={title: _embed(figure, f"figure-{n}") for n, (title, figure) in enumerate(figures.items())},
+    )
+    write_atomically(path, page)
+
+
+def _named(codes: pd.Index, names: list[str]) -> pd.Index:
+    return pd.CategoricalIndex(pd.Categorical.from_codes(codes, pd.Index(names), ordered=True))
+
+
+def _embed(figure: go.Figure, element_id: str) -> str:
+    figure.update_layout(
+        template="plotly_white",
+        margin={"l": 60, "r": 10, "t": 30, "b": 40},
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1},
+        hovermode="x unified",
+    )
+    config = {"displaylogo": False, "showSendToCloud": False}
+    return str(figure.to_html(full_html=False, include_plotlyjs=False, div_id=element_id, config=config))
+
+
+def _forecast_figure(result: "Backtest") -> go.Figure:
+    steps_per_point = -(-len(result.forecast) // MAX_POINTS)
+    table = result.forecast.resample(steps_per_point * result.model.step, origin="start").mean()
+    wall_clock = pd.DatetimeIndex(table.index).tz_localize(None)
+    shared = {"x": wall_clock.strftime("%Y-%m-%d %H:%M"), "mode": "lines"}
+    band = {**shared, "line_width": 0, "line_color": COLOURS["network"], "hoverinfo": "skip"}
+    figure = go.Figure()
+    figure.add_scatter(y=table["q10"], showlegend=False, **band)
+    figure.add_scatter(
+        y=table["q90"], name="80% band", fill="tonexty", fillcolor="rgba(0,114,178,.2)", **band
+    )
+    figure.add_scatter(y=table["actual"], name="Actual", line={"color": "#222", "width": 1.2}, **shared)
+    figure.add_scatter(y=table["forecast"], name="Forecast", line_color=COLOURS["network"], **shared)
+    first_view = [wall_clock[0], min(wall_clock[0] + FIRST_VIEW, wall_clock[-1])]
+    title = "Load" if steps_per_point == 1 else f"Load, means of {steps_per_point} intervals"
+    return figure.update_layout(
+        height=460, xaxis={"range": first_view, "rangeslider_visible": True}, yaxis_title=title
+    )
+
+
+def _error_figure(result: "Backtest", groups: pd.Index) -> go.Figure:
+    errors = result.errors_by(groups)
+    figure = go.Figure()
+    for name in errors.columns:
+        figure.add_scatter(
+            x=errors.index.astype(str),
+            y=errors[name],
+            name=result.labels[name],
+            line_color=COLOURS[name],
+            mode="lines+markers",
+            # Several times the others' error, it would flatten them.
+            visible="legendonly" if name == "seasonal_naive" != result.winner else True,
+        )
+    unit = " (%)" if result.metric == "MAPE" else ""
+    return figure.update_layout(
+        height=300, xaxis_type="category", yaxis={"title": result.metric + unit, "rangemode": "tozero"}
+    )
+
+
+def _search_figure(result: "Backtest") -> go.Figure:
+    finished = result.study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+    errors = pd.Series({trial.number: trial.value for trial in finished})
+    chosen = errors[[trial.number for trial in result.ensemble]]
+    figure = go.Figure()
+    figure.add_scatter(x=errors.index, y=errors, name="Trial", mode="markers", marker_color="#999")
+    best_so_far = {"color": COLOURS["network"], "shape": "hv", "width": 1}
+    figure.add_scatter(x=errors.index, y=errors.cummin(), name="Best so far", mode="lines", line=best_so_far)
+    marker = {"color": COLOURS["network"], "size": 10}
+    figure.add_scatter(x=chosen.index, y=chosen, name="In the ensemble", mode="markers", marker=marker)
+    return figure.update_layout(height=300, xaxis_title="Trial", yaxis_title="Validation MAE")
