@@ -51,11 +51,11 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def sample(column: pd.Series) -> pd.Series:
     """Filled cells from all over a column, as text: enough to tell what kind of column it is."""
-    filled = column[column != ""] if column.dtype == TEXT else column.dropna()
+    filled = np.flatnonzero(column != "" if column.dtype == TEXT else column.notna())
     if len(filled) > _SAMPLE_SIZE:
         # Evenly spaced rows could all fall on the same time of day.
-        filled = filled.sample(_SAMPLE_SIZE, random_state=np.random.default_rng(0))
-    return as_text(filled)
+        filled = np.sort(np.random.default_rng(0).choice(filled, _SAMPLE_SIZE, replace=False))
+    return as_text(column.iloc[filled])
 
 
 def matches(cells: pd.Series, pattern: str) -> np.ndarray:

@@ -93,7 +93,7 @@ def _stated_offsets(rows: pd.DataFrame, zone: str | None) -> np.ndarray:
         elif zone and suffix not in ("", "A", *_REPEAT_MARKS):
             raise ValueError(
                 f"{_stamp(rows[marked])} is marked {suffix!r}, which is not a time of {zone}; "
-                "pass the zone that uses it as tz="
+                "pass the zone that uses it as tz='Area/City'"
             )
     return offset
 
@@ -131,6 +131,6 @@ def _counted_periods(rows: pd.DataFrame, shift: np.timedelta64, zone: str) -> np
         raise ValueError(
             f"{place(rows.index[beyond])} numbers a period beyond the end of "
             f"{rows['day'][beyond].iloc[0]:%Y-%m-%d}, a day of {length[beyond][0] / _HOUR:g} hours "
-            f"in {zone}; correct it, or pass the file's time zone as tz="
+            f"in {zone}; correct it, or pass the file's time zone as tz='Area/City'"
         )
     return np.asarray(begins + elapsed)

@@ -49,7 +49,7 @@ def merge_repeats(values: pd.DataFrame, key: str, locate: Locate, notes: list[st
         raise ValueError(
             f"{moment:%Y-%m-%d %H:%M} UTC has two values of {key}, {readings[0]:.10g} "
             f"({locate(rows[0])}) and {readings[other]:.10g} ({locate(rows[other])}); "
-            "remove one, or if the clocks went back then, pass the file's time zone as tz="
+            "remove one, or if the clocks went back then, pass the file's time zone as tz='Area/City'"
         )
     notes.append(f"Dropped {counted(shared.sum() - by_time.ngroups, 'row')} that repeat another.")
     return pd.concat([values[~shared], by_time.first()]).sort_index()

@@ -62,7 +62,7 @@ def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> 
     if time.dates_only and not conventions.instants:
         raise ValueError(
             f"there is no time of day beside the dates in {listed(time.used.values())}; give a row for each "
-            "reading at steps of an hour or less, or name the column that numbers the hours as time="
+            "reading at steps of an hour or less, or name the column that numbers the hours as time='COLUMN'"
         )
     stamps = read_stamps(table, time.used, conventions, notes)
     cells = table.cells.drop(columns=[*time.used.values(), *time.spare])
@@ -86,7 +86,8 @@ def take_readings(
         notes=notes,
     )
     if numbers[essential[0]].isna().all():
-        raise ValueError(f"column {essential[0]!r} holds no numbers; name another as {next(iter(roles))}=")
+        option = next(iter(roles))
+        raise ValueError(f"column {essential[0]!r} holds no numbers; name another as {option}='COLUMN'")
     numbers = numbers.dropna(axis="columns", how="all")
     if unused := [name for name in table.cells.columns if name not in numbers]:
         notes.append(f"Left out the columns without numbers: {listed(unused)}.")

@@ -90,7 +90,7 @@ def rows_of_meter(cells: pd.DataFrame, wall: pd.Series, meter: str | None) -> tu
             return candidate, rows.to_numpy(dtype=bool)
     if name is None:
         raise ValueError(
-            f"no column names meter={meter!r}; leave it out, or name the meter's column as load="
+            f"no column names meter={meter!r}; leave it out, or name the meter's column as load='COLUMN'"
         )
     meters = as_text(cells[name]).unique()
     absent = "" if meter is None else f", but not {quoted(meter)}"

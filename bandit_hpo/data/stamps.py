@@ -18,6 +18,7 @@ from bandit_hpo.data.times import read_times, split_stamps
 
 _DAY_SECONDS = 86_400
 _PERIODS_A_DAY = (24, 48, 96, 144, 288, 1440)
+_UNIX_ZERO = np.datetime64(0, "s")
 _SERIAL_DAY_OF_1970 = 25_569
 _EUROPEAN_ZONES = ("CET", "EET", "WET")  # Europe's grid operators publish every country in these
 _TOTAL = r".*(total|sum|somme|gesamt|average|mean|moyenne|minimum|maximum).*"
@@ -74,10 +75,9 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
     if Kind.UNIX in part:
         seconds = as_counts(as_text(part[Kind.UNIX]))
         seconds = seconds / 1000 ** round(np.log10(np.nanmedian(seconds) / 1e9) / 3)
-        return Stamps(_rows(cells.index, np.datetime64(0, "s"), seconds, offset=0))
+        return Stamps(_rows(cells.index, _UNIX_ZERO, seconds, offset=0))
     if Kind.SERIAL in part:
-        days = as_counts(as_text(part[Kind.SERIAL])) - _SERIAL_DAY_OF_1970
-        return Stamps(_rows(cells.index, np.datetime64(0, "s"), days * _DAY_SECONDS))
+        return Stamps(_rows(cells.index, _UNIX_ZERO, _serial_seconds(part[Kind.SERIAL])))
     if Kind.STAMP in part and is_datetime64_any_dtype(part[Kind.STAMP]):
         moments = pd.DatetimeIndex(part[Kind.STAMP])
         wall = (moments.tz_convert(None) if moments.tz else moments).round("s").as_unit("s").to_numpy()
@@ -87,7 +87,10 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
         # Spreadsheets and R leave the time out at midnight.
         return _with_times(read_dates(dates, dayfirst=dayfirst), times.mask(times == "", "00:00"))
 
-    days = read_dates(_date_text(part), dayfirst=dayfirst)
+    if Kind.SERIAL_DATE in part:
+        days = _after(_UNIX_ZERO, _serial_seconds(part[Kind.SERIAL_DATE]))
+    else:
+        days = read_dates(_date_text(part), dayfirst=dayfirst)
     if Kind.CLOCK in part:
         return _with_times(days, split_stamps(as_text(part[Kind.CLOCK]))[1])
     if Kind.PERIOD in part and Kind.MINUTE in part:
@@ -95,6 +98,16 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
     if Kind.PERIOD in part:
         return _with_periods(days, as_text(part[Kind.PERIOD]))
     return Stamps(_rows(cells.index, days, np.zeros(len(days))))
+
+
+def _serial_seconds(cells: pd.Series) -> np.ndarray:
+    return (as_counts(as_text(cells)) - _SERIAL_DAY_OF_1970) * _DAY_SECONDS
+
+
+def _after(days: np.ndarray | np.datetime64, seconds: np.ndarray) -> np.ndarray:
+    """NaT where `seconds` is NaN, or too large to be meant."""
+    elapsed = np.where(np.abs(seconds) < 2**32, seconds, np.nan).round().astype("timedelta64[s]")
+    return np.asarray(days + elapsed)
 
 
 def _rows(
@@ -105,10 +118,9 @@ def _rows(
     offset: np.ndarray | float = np.nan,
     suffix: pd.api.extensions.ExtensionArray | None = None,
 ) -> pd.DataFrame:
-    elapsed = np.where(np.abs(seconds) < 2**32, seconds, np.nan).round().astype("timedelta64[s]")
     if suffix is None:
         suffix = pd.Categorical([""]).take(np.zeros(len(index), dtype=int))
-    return pd.DataFrame({"wall": days + elapsed, "offset": offset, "suffix": suffix}, index=index)
+    return pd.DataFrame({"wall": _after(days, seconds), "offset": offset, "suffix": suffix}, index=index)
 
 
 def _date_text(part: dict[Kind, pd.Series]) -> pd.Series:

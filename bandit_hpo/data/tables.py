@@ -8,12 +8,14 @@ import warnings
 import zipfile
 import zlib
 from itertools import zip_longest
+from json import JSONDecodeError
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
 import pandas as pd
+import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
@@ -127,13 +129,13 @@ def _from_parquet(content: bytes) -> Table:
         layout = file.metadata
         _check_shape(layout.num_rows, layout.num_columns)
         _check_size(sum(layout.row_group(i).total_byte_size for i in range(layout.num_row_groups)), MAX_BYTES)
-        return _from_frame(file.read().to_pandas())
-    except OSError as error:  # Arrow's word for bytes that it cannot decode
+        frame = file.read().to_pandas()
+    except (OSError, pa.ArrowException, UnicodeError, JSONDecodeError, KeyError) as error:
         raise ValueError(f"the Parquet file is damaged ({error}); download or save it again") from error
+    return _from_frame(frame)
 
 
 def _from_workbook(content: bytes, sheet: str | None, notes: list[str]) -> Table:
-    """The named sheet, or the only one with a dated table."""
     # Slow to import, and most files are text.
     import openpyxl  # type: ignore[import-untyped]
 
@@ -141,21 +143,23 @@ def _from_workbook(content: bytes, sheet: str | None, notes: list[str]) -> Table
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that it skips
         try:
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheets, first = {page.title: page for page in book.worksheets}, book.worksheets[0].title
-        except (LookupError, OSError, TypeError) as error:
-            raise ValueError("this is not an Excel workbook; save it as .xlsx or CSV") from error
-        if sheet is not None and sheet not in sheets:
-            raise ValueError(f"sheet={sheet!r} is not in the workbook; choose from {listed(sheets)}")
-        titles = (
-            [sheet]
-            if sheet
-            else [t for t in sheets if first_data_row(_cells(sheets[t], HEAD_ROWS)) is not None]
-        )
-        if len(titles) > 1:
-            raise ValueError(
-                f"sheets {listed(titles)} each hold a table; pass sheet={titles[0]!r} or another"
-            )
-        return find_table(_cells(sheets[titles[0] if titles else first]), notes)
+            grid = _cells(_chosen_sheet(book.worksheets, sheet))
+        except (LookupError, OSError, TypeError) as error:  # openpyxl's answers to parts it does not expect
+            raise ValueError(f"cannot read this as a workbook ({error}); save it as .xlsx or CSV") from error
+    return find_table(grid, notes)
+
+
+def _chosen_sheet(sheets: list[Any], wanted: str | None) -> Any:
+    """The sheet with the `wanted` title, or else the only one that holds a dated table."""
+    if wanted is None:
+        found = [sheet for sheet in sheets if first_data_row(_cells(sheet, HEAD_ROWS)) is not None]
+    elif not (found := [sheet for sheet in sheets if sheet.title == wanted]):
+        titles = listed(sheet.title for sheet in sheets)
+        raise ValueError(f"sheet={wanted!r} is not in the workbook; choose from {titles}")
+    if len(found) > 1:
+        titles = listed(sheet.title for sheet in found)
+        raise ValueError(f"sheets {titles} each hold a table; pass sheet={found[0].title!r} or another")
+    return (found or sheets)[0]
 
 
 def _cells(sheet: Any, last_row: int = _LAST_SHEET_ROW) -> pd.DataFrame:

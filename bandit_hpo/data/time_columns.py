@@ -24,6 +24,7 @@ class Kind(Enum):
     UNIX = auto()
     SERIAL = auto()
     DATE = auto()
+    SERIAL_DATE = auto()
     CLOCK = auto()
     PERIOD = auto()  # the number of the hour or settlement period within its day
     YEAR = auto()
@@ -62,7 +63,7 @@ def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -
     if unfit := [name for name in chosen if name not in kinds]:
         raise ValueError(
             f"column {unfit[0]!r} holds {listed(sample(cells[unfit[0]]).head(1)) or 'nothing'}, which is not "
-            "a date or time; write times like 2024-01-31 13:30, or name another column with time="
+            "a date or time; write times like 2024-01-31 13:30, or name another column with time='COLUMN'"
         )
 
     def pick(*among: Kind) -> dict[Kind, str]:
@@ -75,11 +76,12 @@ def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -
 
     used = pick(*_COMPLETE) if not chosen or any(kinds[name] in _COMPLETE for name in chosen) else {}
     if not used:
-        used = pick(Kind.DATE) or pick(Kind.YEAR) | pick(Kind.MONTH) | pick(Kind.DAY)
-        if Kind.DATE not in used and len(used) < 3:
+        date = pick(Kind.DATE) or pick(Kind.SERIAL_DATE)
+        used = date or pick(Kind.YEAR) | pick(Kind.MONTH) | pick(Kind.DAY)
+        if not date and len(used) < 3:
             raise ValueError(
                 f"none of the columns {listed(cells.columns)} holds dates; "
-                "add one with times like 2024-01-31 13:30, or name it with time="
+                "add one with times like 2024-01-31 13:30, or name it with time='COLUMN'"
             )
         by_number = any(kinds[name] is Kind.PERIOD for name in chosen)
         used |= (not by_number and pick(Kind.CLOCK)) or pick(Kind.PERIOD) | pick(Kind.MINUTE)
@@ -90,7 +92,7 @@ def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -
 def _kind(column: pd.Series, *, named: bool) -> Kind | None:
     if is_datetime64_any_dtype(column):
         moments = pd.DatetimeIndex(column.dropna()).tz_localize(None)
-        return Kind.DATE if moments.is_normalized else Kind.STAMP
+        return None if moments.empty else Kind.DATE if moments.is_normalized else Kind.STAMP
     cells, said = sample(column), names.words(str(column.name))
     if cells.empty:
         return None
@@ -103,9 +105,11 @@ def _kind(column: pd.Series, *, named: bool) -> Kind | None:
         fallback = Kind.PERIOD if named or said == {"time"} else None
         return None if is_reading else next(counts, fallback)
     if timely and mostly((numbers > _SERIAL_DAYS[0]) & (numbers < _SERIAL_DAYS[1])):
-        return Kind.SERIAL if (numbers % 1 > 0).any() else None
+        if (numbers % 1 > 0).any():
+            return Kind.SERIAL
+        return Kind.SERIAL_DATE if named or said & names.TIME else None
     if mostly(matches(cells, DATE_SHAPE + ".*")) and (timely or not mostly(matches(cells, r"[\d.]{8}\d*"))):
-        dates, times = split_stamps(cells.sort_index())
+        dates, times = split_stamps(cells)
         if mostly(matches(dates, DATE_SHAPE + r"\.?")):
             return Kind.DATE if np.nansum(read_times(times).seconds) == 0 else Kind.STAMP
     if timely and mostly(matches(cells, _UNIX_TIME)):
@@ -131,7 +135,7 @@ def _best(cells: pd.DataFrame, candidates: list[str]) -> str:
 
 
 def _states_offset(column: pd.Series) -> bool:
-    cells = sample(column).sort_index()
+    cells = sample(column)
     by_name = names.stated_offset(str(column.name)) is not None
     return by_name or mostly(~np.isnan(read_times(split_stamps(cells)[1]).offset))
 

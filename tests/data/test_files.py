@@ -177,7 +177,7 @@ def test_frames_are_read_and_left_unchanged(assert_reads, load, shape):
         (b"PAR1 cut short", "Parquet"),
         (gzip.compress(b"time,load\n" * 99)[:-9], "damaged"),
         (zipped(a="1", b="2"), "'a', 'b'"),
-        (zipped(**{"[Content_Types].xml": "<Types/>"}), "not an Excel workbook"),
+        (zipped(**{"[Content_Types].xml": "<Types/>"}), "cannot read this as a workbook"),
         (workbook(Empty=[]), "empty"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",

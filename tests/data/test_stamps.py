@@ -50,6 +50,7 @@ SPELLINGS = {
         "{t:%Y%m%d};{t:%H%M}",
         "{t:%F};{t:%H.%M}",
         "{first_of_day};{t:%R}",
+        "{serial_day};{t:%R}",
     ],
     "Date;From;To": ["{t:%F};{t:%R};{end:%R}"],
     "Settlement Date;Settlement Period": ["{t:%F};{period}", "{t:%F};{period}.0"],
@@ -67,6 +68,7 @@ def test_spelling_changes_nothing(write, simulated, assert_reads, header, form):
             utc=t.tz_convert("UTC"),
             unix=int(t.timestamp()),
             serial=(t.tz_localize(None) - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D"),
+            serial_day=(t.tz_localize(None) - pd.Timestamp("1899-12-30")).days,
             period=(t - t.normalize()) // HALF_HOUR + 1,
             first_of_day=t.date() if t == t.normalize() else "",
         )
