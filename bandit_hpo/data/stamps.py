@@ -101,7 +101,7 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
 
 
 def _serial_seconds(cells: pd.Series) -> np.ndarray:
-    return (as_counts(as_text(cells)) - _SERIAL_DAY_OF_1970) * _DAY_SECONDS
+    return np.asarray((as_counts(as_text(cells)) - _SERIAL_DAY_OF_1970) * _DAY_SECONDS)
 
 
 def _after(days: np.ndarray | np.datetime64, seconds: np.ndarray) -> np.ndarray:
