@@ -49,3 +49,8 @@ def is_holiday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.bool_
         return np.zeros(len(dates), dtype=bool)
     known = public_holidays(country)
     return np.array([date in known for date in dates.date], dtype=bool)
+
+
+def weekend(country: str | None) -> list[int]:
+    """The days of rest, with Monday as 0: Saturday and Sunday, unless the country has others."""
+    return [5, 6] if country is None else sorted(public_holidays(country).weekend)

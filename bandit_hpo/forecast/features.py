@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_hpo.forecast.calendar import DAY, is_holiday
+from bandit_hpo.forecast.calendar import DAY, is_holiday, weekend
 from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
 
 # A week of lags, and the day that gives the oldest of them its anchor.
@@ -152,7 +152,7 @@ def _clock(timeline: Timeline, rows: Rows) -> Columns:
     yield from [("hour", hours), ("part_of_hour", hours % 1), ("utc_offset", offsets[rows])]
     for days in (1, 7):
         yield f"clock_change_in_{days}d", offsets[rows] - offsets[timeline.days_before(rows, days)]
-    year = timeline.dates[rows].dayofyear.to_numpy() / 365.25
+    year = timeline.dates[rows].day_of_year.to_numpy() / 365.25
     for name, turns, n_harmonics in (("day", hours / 24, 4), ("season", year, 3)):
         for harmonic in range(1, n_harmonics + 1):
             yield f"{name}_sin_{harmonic}", np.sin(2 * np.pi * harmonic * turns)
@@ -162,8 +162,10 @@ def _clock(timeline: Timeline, rows: Rows) -> Columns:
 def _days(timeline: Timeline, rows: Rows, country: str | None) -> Columns:
     day_numbers, unique = timeline.dates[rows].factorize()
     dates = pd.DatetimeIndex(unique)
+    # A holiday passes for a Sunday, which serves even if training has met no holiday yet.
+    acts_like = np.where(is_holiday(dates, country), max(weekend(country)), dates.day_of_week)
     for weekday in range(7):
-        yield f"weekday_{weekday}", (dates.dayofweek == weekday)[day_numbers]
+        yield f"weekday_{weekday}", (acts_like == weekday)[day_numbers]
     yield "holiday_tomorrow", is_holiday(dates + DAY, country)[day_numbers]
     # A lag misleads unless the model knows what kind of day it comes from.
     for days in (0, 1, 2, 7):
@@ -172,11 +174,13 @@ def _days(timeline: Timeline, rows: Rows, country: str | None) -> Columns:
 
 
 def _kinds_of_day(dates: pd.DatetimeIndex, country: str | None) -> Columns:
-    weekday, holiday = dates.dayofweek.to_numpy(), is_holiday(dates, country)
+    weekday, holiday = dates.day_of_week.to_numpy(), is_holiday(dates, country)
     month_day = (100 * dates.month + dates.day).to_numpy()
     before_holiday, after_holiday = is_holiday(dates + DAY, country), is_holiday(dates - DAY, country)
+    is_weekend = np.isin(weekday, weekend(country))
     yield "holiday", holiday
-    yield "weekday_holiday", holiday & (weekday < 5)
+    yield "day_off", holiday | is_weekend
+    yield "weekday_holiday", holiday & ~is_weekend
     yield "bridge_day", (before_holiday & (weekday == 0)) | (after_holiday & (weekday == 4))
     yield "year_end", (month_day >= 1224) | (month_day == 101)
     yield "year_end_eve", np.isin(month_day, [1224, 1231])

@@ -13,7 +13,7 @@ import torch
 
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.files import JsonFormat, StrPath, write_atomically
-from bandit_hpo.forecast.calendar import DAY, as_date, midnights
+from bandit_hpo.forecast.calendar import DAY, as_date, local_dates, midnights
 from bandit_hpo.forecast.features import HISTORY_DAYS, Examples, bridge_short_gaps, build_examples
 from bandit_hpo.forecast.network import ResidualMLP
 from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
@@ -62,16 +62,16 @@ class Forecaster:
             raise ValueError(
                 f"the series has a step of {series.step}; give one of {self.step}, as in training"
             )
-        end = midnights(pd.DatetimeIndex([date + DAY]), self.tz)[0].tz_convert("UTC")
-        times = pd.date_range(series.frame.index[0], end, freq=self.step, inclusive="left")
-        frame = series.frame.reindex(times, columns=["load", "temperature"])
-        timeline = Timeline(times, step=self.step, tz=self.tz)
-        days_with_load = timeline.dates[frame["load"].notna().to_numpy()]
+        days_with_load = local_dates(pd.DatetimeIndex(series.frame["load"].dropna().index), self.tz)
         if date - DAY not in days_with_load or days_with_load[0] > date - HISTORY_DAYS * DAY:
             raise ValueError(
                 f"day={date.date()} lacks its history; give load from "
                 f"{(date - HISTORY_DAYS * DAY).date()} to {(date - DAY).date()}"
             )
+        end = midnights(pd.DatetimeIndex([date + DAY]), self.tz)[0].tz_convert("UTC")
+        times = pd.date_range(series.frame.index[0], end, freq=self.step, inclusive="left")
+        frame = series.frame.reindex(times, columns=["load", "temperature"])
+        timeline = Timeline(times, step=self.step, tz=self.tz)
         rows = np.flatnonzero(timeline.dates == date)
         if not self.uses_temperature:
             frame = frame[["load"]]

@@ -7,8 +7,10 @@ import optuna
 import torch
 from torch import Tensor, nn
 
-# Standardised inputs are cut off here, so that one wild reading cannot send a forecast to infinity.
+# Standardised inputs are cut off here, so that one wild reading cannot outweigh all the others.
 INPUT_LIMIT = 10.0
+# The weights of the linear path vary over the day as a sum of this many cosines.
+N_COSINES = 9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,7 @@ class Hyperparameters:
         huber_width: Errors below this many deviations of the target are squared, the rest absolute.
     """
 
-    width: int = 48
+    width: int = 56
     depth: int = 1
     epochs: int = 12
     learning_rate: float = 4e-3
@@ -36,10 +38,10 @@ class Hyperparameters:
         return cls(
             width=trial.suggest_int("width", 24, 128, log=True),
             depth=trial.suggest_int("depth", 1, 3),
-            epochs=trial.suggest_int("epochs", 5, 30, log=True),
-            learning_rate=trial.suggest_float("learning_rate", 1e-3, 1.5e-2, log=True),
-            weight_decay=trial.suggest_float("weight_decay", 0.05, 2.0, log=True),
-            noise=trial.suggest_float("noise", 0.02, 0.5, log=True),
+            epochs=trial.suggest_int("epochs", 4, 24, log=True),
+            learning_rate=trial.suggest_float("learning_rate", 1.5e-3, 2.5e-2, log=True),
+            weight_decay=trial.suggest_float("weight_decay", 0.1, 4.0, log=True),
+            noise=trial.suggest_float("noise", 0.01, 0.3, log=True),
             fingerprint_noise=trial.suggest_float("fingerprint_noise", 0.1, 1.5, log=True),
             huber_width=trial.suggest_float("huber_width", 0.02, 0.5, log=True),
         )
@@ -56,6 +58,8 @@ class ResidualMLP(nn.Module):
     input_centre: Tensor
     input_gain: Tensor
     output_scale: Tensor
+    output_limit: Tensor
+    cosines: Tensor
 
     def __init__(
         self, *, n_inputs: int, n_slots: int, width: int, depth: int, generator: torch.Generator | None = None
@@ -66,11 +70,14 @@ class ResidualMLP(nn.Module):
         self.register_buffer("input_centre", torch.zeros(n_inputs))
         self.register_buffer("input_gain", torch.ones(n_inputs))
         self.register_buffer("output_scale", torch.ones(()))
+        self.register_buffer("output_limit", torch.ones(()))
         self.embed = _linear(n_inputs, width, generator)
         self.gates = nn.ModuleList(_linear(width, 2 * width, generator) for _ in range(depth))
         self.mixers = nn.ModuleList(_linear(width, width, generator) for _ in range(depth))
         # The outputs start at zero: the first forecast is that nothing changes.
-        self.linear_path = _linear(n_inputs, 1)
+        self.linear_path = _linear(n_inputs, N_COSINES)
+        orders, times_of_day = torch.arange(N_COSINES), (torch.arange(n_slots)[:, None] + 0.5) / n_slots
+        self.register_buffer("cosines", torch.cos(torch.pi * orders * times_of_day) / (1 + orders).sqrt())
         self.shared_head = _linear(width, 1)
         self.slot_heads = _linear(width, n_slots)
 
@@ -86,7 +93,8 @@ class ResidualMLP(nn.Module):
             opening, value = gate(hidden).chunk(2, dim=1)
             hidden = hidden + mixer(nn.functional.silu(opening) * value)
         own_slot = self.slot_heads(hidden).gather(1, slots[:, None])
-        change: Tensor = self.linear_path(inputs) + self.shared_head(hidden) + own_slot
+        linear = (self.linear_path(inputs) * self.cosines[slots]).sum(dim=1, keepdim=True)
+        change: Tensor = linear + self.shared_head(hidden) + own_slot
         return change[:, 0]
 
 

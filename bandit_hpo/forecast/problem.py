@@ -28,6 +28,8 @@ class Problem:
             )
         if not HOUR / 60 <= series.step <= HOUR:
             raise ValueError(f"the series has a step of {series.step}; give one from 1 minute to 1 hour")
+        if (series.frame.index.diff()[1:] != series.step).any():
+            raise ValueError(f"the series skips or repeats steps of {series.step}; pass it through read_load")
         self.notes: list[str] = []
         if country is None:
             self.notes.append("No country was given, so public holidays count as ordinary days.")

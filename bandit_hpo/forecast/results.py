@@ -50,7 +50,7 @@ class Backtest:
     @property
     def forecasts(self) -> pd.DataFrame:
         """The point forecasts of `network` and of each baseline."""
-        return pd.concat([self.forecast["forecast"].rename("network"), self.baselines], axis="columns")
+        return self.baselines.assign(network=self.forecast["forecast"])[["network", *self.baselines.columns]]
 
     @property
     def scores(self) -> dict[str, Score]:

@@ -68,8 +68,8 @@ class Timeline:
         def latest(same: NDArray[np.integer]) -> pd.Series:
             return readings.groupby(same).ffill().groupby(same).shift()
 
-        time_of_week = 7 * self.slots + self.dates.dayofweek.to_numpy()
+        time_of_week = 7 * self.slots + self.dates.day_of_week.to_numpy()
         usual = latest(time_of_week).fillna(latest(self.slots))
         shift = (readings - usual).ffill(limit=self.steps(24)).fillna(0)
         # Only the rows before the very first reading are left for `bfill`.
-        return readings.fillna(usual + shift).ffill().bfill().to_numpy(dtype=np.float64)
+        return np.asarray(readings.fillna(usual + shift).ffill().bfill())

@@ -41,6 +41,7 @@ def fit_network(examples: Examples, settings: Hyperparameters, *, n_slots: int, 
     network.input_centre.copy_(torch.tensor(centre))
     network.input_gain.copy_(torch.tensor(gain))
     network.output_scale.fill_(change.std() or 1.0)
+    network.output_limit.fill_(2 * np.abs(change).max())
 
     inputs = network.standardise(torch.tensor(raw_inputs)).contiguous()
     slots = torch.tensor(examples.slots)
@@ -81,4 +82,6 @@ def predict_change(network: ResidualMLP, examples: Examples) -> Floats:
     inputs = torch.split(torch.tensor(examples.inputs.to_numpy()), PREDICTION_BATCH_SIZE)
     slots = torch.split(torch.tensor(examples.slots), PREDICTION_BATCH_SIZE)
     batches = [network(network.standardise(batch), slot) for batch, slot in zip(inputs, slots, strict=True)]
-    return (torch.cat(batches) * network.output_scale).numpy().astype(np.float64)
+    change = torch.cat(batches) * network.output_scale
+    # Far from the training data the gates multiply up, and the level is exponential in their output.
+    return change.clamp(-network.output_limit, network.output_limit).numpy().astype(np.float64)
