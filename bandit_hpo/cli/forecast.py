@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from bandit_hpo.cli.terminal import as_options, console, print_table, printable, progress_bars
+from bandit_hpo.cli.terminal import (
+    as_options,
+    console,
+    errors_as_options,
+    print_table,
+    printable,
+    progress_bars,
+)
 
 if TYPE_CHECKING:
+    from bandit_hpo.data import LoadSeries
     from bandit_hpo.forecast import Backtest
 
 EXAMPLES = """Examples:
@@ -106,9 +114,21 @@ def forecast(
     if trials is None:
         trials = DEMO_TRIALS if demo else DEFAULT_TRIALS
 
+    from bandit_hpo.data import demo_series, read_load
+
+    with errors_as_options(OPTIONS):
+        series = read_load(files, **reading) if files else demo_series()
+        country = country or (DEMO_COUNTRY if demo else None)
+        result = _run(series, out, country=country, test_from=test_from, trials=trials, seed=seed)
+    if as_json:
+        typer.echo(json.dumps(result.summary(), indent=2))
+    else:
+        _print_result(result, out)
+
+
+def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
     import optuna
 
-    from bandit_hpo.data import demo_series, read_load
     from bandit_hpo.forecast import tune_forecaster
     from bandit_hpo.forecast.folder import REPORT
     from bandit_hpo.report import write_forecast_report
@@ -119,28 +139,20 @@ def forecast(
     try:
         with progress_bars(log) as show:
             result = tune_forecaster(
-                read_load(files, **reading) if files else demo_series(),
-                country=country or (DEMO_COUNTRY if demo else None),
-                test_from=test_from,
-                trials=trials,
-                seed=seed,
+                series,
                 out=out,
                 on_progress=lambda now: show(now.stage, now.done, now.total, now.detail),
                 on_note=lambda note: log.print(printable(as_options(note, OPTIONS)), style="dim"),
+                **options,
             )
-    except (ValueError, OSError) as error:
-        raise typer.TyperException(as_options(str(error), OPTIONS)) from error
     except KeyboardInterrupt:
         log.print("Interrupted. The same command resumes the run.")
         raise
     write_forecast_report(result, out / REPORT)
-    if as_json:
-        typer.echo(json.dumps(result.summary(), indent=2))
-    else:
-        _print_result(result, out / REPORT)
+    return result
 
 
-def _print_result(result: "Backtest", report: Path) -> None:
+def _print_result(result: "Backtest", out: Path) -> None:
     output, test = console(), result.periods["test"]
     output.print(f"\nDay-ahead error of {printable(result.model.load_name)}, {test.first} to {test.last}")
     print_table(result.table())
@@ -148,4 +160,4 @@ def _print_result(result: "Backtest", report: Path) -> None:
     output.print(f"The 80% band holds {result.coverage:.0%} of the test readings.")
     for caveat in result.caveats:
         output.print(caveat)
-    output.print(f"Report: {printable(str(report))}")
+    output.print(f"The report, forecasts, model and study are in {printable(str(out))}")

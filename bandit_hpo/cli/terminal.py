@@ -59,6 +59,15 @@ def as_options(message: str, options: Mapping[str, str]) -> str:
 
 
 @contextmanager
+def errors_as_options(options: Mapping[str, str]) -> Iterator[None]:
+    """Pass the library's complaints about its input through `as_options`."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        raise ValueError(as_options(str(error), options)) from error
+
+
+@contextmanager
 def progress_bars(output: Console) -> Iterator[Callable[[str, int, int, str], None]]:
     """Give a function of (stage, done, total, detail), which draws bars, or writes lines to a log."""
     tasks: dict[str, TaskID] = {}

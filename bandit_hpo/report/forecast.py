@@ -27,7 +27,7 @@ def write_forecast_report(result: "Backtest", path: StrPath) -> None:
     figures = {
         "Forecast and actual load": _forecast_figure(result),
         "Error by hour of the day": _error_figure(result, times.hour),
-        "Error by weekday": _error_figure(result, _named(times.dayofweek, list(calendar.day_abbr))),
+        "Error by weekday": _error_figure(result, _named(times.day_of_week, list(calendar.day_abbr))),
         "Error by month": _error_figure(result, pd.Index(times.tz_localize(None).to_period("M").astype(str))),
         "The search": _search_figure(result),
     }
