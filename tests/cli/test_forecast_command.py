@@ -1,0 +1,140 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import optuna
+import pandas as pd
+import pytest
+from rich.console import Console
+
+from bandit_hpo.cli import main
+from bandit_hpo.cli.forecast import OPTIONS
+from bandit_hpo.cli.terminal import as_options, progress_bars
+
+SIMULATED_LOAD = str(Path(__file__).parents[1] / "forecast/samples/v1/load.csv")
+PARIS = [SIMULATED_LOAD, "--tz", "Europe/Paris"]
+
+
+@pytest.fixture(autouse=True)
+def _sandbox(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    verbosity = optuna.logging.get_verbosity()
+    yield
+    optuna.logging.set_verbosity(verbosity)
+
+
+def run_python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, encoding="utf-8")
+
+
+def test_help_has_an_example_and_imports_nothing_heavy():
+    done = run_python(
+        "import sys; from bandit_hpo.cli import main; main(['forecast', '--help']);"
+        "sys.exit(bool({'torch', 'pandas', 'optuna', 'numpy'} & set(sys.modules)))"
+    )
+    assert done.returncode == 0
+    assert "bandit-hpo forecast --demo" in done.stdout
+
+
+def test_a_run_writes_its_files_and_prints_json(capsys):
+    assert main(["forecast", *PARIS, "--test-from", "2024-03-30", "--trials", "1", "--json"]) == 0
+    printed, out = capsys.readouterr(), Path("runs/load")
+    summary = json.loads(printed.out)
+    assert summary == json.loads((out / "summary.json").read_text())
+    assert "Tuning 1/1" in printed.err
+    assert {"report.html", "model.safetensors", "study.journal"} < {path.name for path in out.iterdir()}
+
+    table = pd.read_csv(out / "test_forecast.csv")
+    assert list(table)[:4] == ["time", "actual", "forecast", "q05"]
+    assert table["time"][[0, 26]].tolist() == ["2024-03-30T00:00:00+01:00", "2024-03-31T03:00:00+02:00"]
+    assert table["actual"].isna().sum() == 2
+    mape = 100 * (table["forecast"] / table["actual"] - 1).abs().mean()
+    assert summary["scores"]["network"]["mape"] == pytest.approx(mape)
+
+
+def test_the_table_is_printed_and_names_stay_text(capsys):
+    name = "[/bold] :smile: \x1b[2J"
+    pd.read_csv(SIMULATED_LOAD).rename(columns={"load": name}).to_csv("odd.csv", index=False)
+    assert main(["forecast", "odd.csv", "--tz", "Europe/Paris", "--load-column", name, "--trials", "1"]) == 0
+    printed = capsys.readouterr()
+    for text in (r"[/bold] :smile: \x1b[2J", "Per-slot ridge", "wins", "Realised temperature flatters"):
+        assert text in printed.out
+    assert "\x1b" not in printed.out + printed.err
+
+
+def test_the_demo_is_victoria_with_its_holidays(capsys):
+    assert main(["forecast", "--demo", "--trials", "1", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["country"], summary["tz"]) == ("AU-VIC", "Australia/Melbourne")
+    assert summary["scores"]["network"]["mape"] < summary["scores"]["seasonal_naive"]["mape"] / 2
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ([], "give a file of load, or try --demo"),
+        (["--demo", SIMULATED_LOAD], "leave out FILE"),
+        (["--demo", "--tz", "UTC"], "leave out FILE and its options"),
+        (["absent.csv"], "absent.csv"),
+        (["empty.csv"], "empty.csv"),
+        (["ambiguous.csv", "--tz", "UTC"], "--dayfirst or --monthfirst"),
+        ([SIMULATED_LOAD], "such as --tz Europe/Paris"),
+        ([SIMULATED_LOAD, "--tz", "Mars/Olympus"], "--tz Mars/Olympus"),
+        ([*PARIS, "--load-column", "absent"], "--load-column absent"),
+        ([*PARIS, "--country", "XX"], "--country XX is not known"),
+        ([*PARIS, "--test-from", "2030-01-01"], "--test-from 2030-01-01"),
+        ([*PARIS, "--trials", "0"], "--trials 0"),
+        ([*PARIS, "--trials", "many"], "--trials"),
+        ([*PARIS, "--label", "middle"], "--label"),
+        ([*PARIS, "--no-such-option"], "--no-such-option"),
+        ([*PARIS, "--out", "empty.csv/run"], "--out empty.csv/run cannot be written"),
+    ],
+)
+def test_a_fault_is_one_line_before_any_work(capsys, args, cause):
+    Path("empty.csv").touch()
+    Path("ambiguous.csv").write_text("time,load\n01/02/2024 00:00,1\n01/02/2024 01:00,2\n")
+    assert main(["forecast", *args]) in (1, 2)
+    printed = capsys.readouterr()
+    [line] = printed.err.splitlines()
+    assert line.startswith("error: ")
+    assert cause in line
+    assert (printed.out, Path("runs").exists()) == ("", False)
+
+
+def test_a_missing_extra_gives_its_install_line():
+    done = run_python(
+        "import sys; sys.modules['torch'] = None; from bandit_hpo.cli import main;"
+        "sys.exit(main(['forecast', '--demo']))"
+    )
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, 'pip install ".[forecast]"' in line) == (1, True)
+
+
+def test_an_interrupt_says_how_to_resume(capsys, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("bandit_hpo.forecast.tuning.fit_network", interrupt)
+    assert main(["forecast", *PARIS]) == 130
+    assert "The same command resumes" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("message", "reworded"),
+    [
+        ("pass load='Net MW' or tz=", "pass --load-column 'Net MW' or --tz"),
+        ("the file's seed=3; pass time=", "the file's --seed 3; pass --time-column"),
+        ("column 'a load=1' of data/time=2019/a.csv", "column 'a load=1' of data/time=2019/a.csv"),
+    ],
+)
+def test_keywords_become_options_but_users_text_stays(message, reworded):
+    assert as_options(message, OPTIONS) == reworded
+
+
+def test_a_terminal_gets_progress_bars():
+    screen = io.StringIO()
+    with progress_bars(Console(file=screen, force_terminal=True, force_interactive=True, width=80)) as show:
+        show("Tuning", 3, 40, "best so far")
+    assert all(text in screen.getvalue() for text in ("Tuning", "━", "3/40", "best so far"))

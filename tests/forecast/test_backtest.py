@@ -1,0 +1,167 @@
+import datetime
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from bandit_hpo import KernelUCBSampler
+from bandit_hpo.data import read_load
+from bandit_hpo.forecast import Period, tune_forecaster
+from bandit_hpo.forecast.problem import Problem
+
+
+def with_columns(series, **columns):
+    return replace(series, frame=series.frame.assign(**columns))
+
+
+def test_eight_weeks_are_enough_to_learn_from(backtest):
+    mape = {name: score.mape for name, score in backtest.scores.items()}
+    assert max(mape["network"], mape["ridge"], mape["gradient_boosting"]) < mape["seasonal_naive"] / 2
+    assert isinstance(backtest.study.sampler, KernelUCBSampler)
+    assert any("Realised temperature flatters" in caveat for caveat in backtest.caveats)
+
+
+def test_quantiles_are_ordered_around_the_forecast(backtest):
+    table = backtest.forecast
+    assert list(table) == ["actual", "forecast", "q05", "q10", "q25", "q50", "q75", "q90", "q95"]
+    assert (np.diff(table.filter(like="q")) > 0).all()
+    np.testing.assert_allclose(table["q50"], table["forecast"], rtol=1e-3)
+
+
+def test_load_after_the_issue_time_changes_no_forecast(backtest, series):
+    issue = pd.Timestamp("2024-03-28", tz=series.tz)
+    assert backtest.periods["test"].first == issue.date()
+    load = series.frame["load"]
+    # The operator's forecast is the true load here, so any use of it would show too.
+    changed = with_columns(series, load=load.where(load.index < issue, -3 * load), operator_forecast=load)
+    other = tune_forecaster(changed, country="FR", trials=3)
+
+    assert [trial.value for trial in other.study.trials] == [trial.value for trial in backtest.study.trials]
+    ours, theirs = (run.forecast.join(run.baselines).drop(columns="actual") for run in (backtest, other))
+    pd.testing.assert_frame_equal(ours.loc["2024-03-28"], theirs.loc["2024-03-28"], check_exact=True)
+    assert (ours.loc["2024-03-29", "forecast"] != theirs.loc["2024-03-29", "forecast"]).all()
+
+
+def test_a_day_of_23_hours_has_23_forecasts(backtest):
+    assert backtest.forecast.loc["2024-03-31"].index.hour.tolist() == [0, 1, *range(3, 24)]
+
+
+def test_minutes_without_temperature_over_a_day_of_25_hours(simulate):
+    series = simulate(start="2024-09-25", days=35, step="1min")
+    result = tune_forecaster(replace(series, frame=series.frame[["load"]]), trials=1)
+    assert len(result.forecast.loc["2024-10-27"]) == 25 * 60
+    assert result.scores["network"].mape < result.scores["seasonal_naive"].mape
+    assert result.caveats == []
+
+
+def test_net_load_with_gaps(series):
+    load = series.frame["load"] - 900
+    load.iloc[[*range(30), *range(500, 580), *range(-100, -60)]] = np.nan
+    result = tune_forecaster(with_columns(series, load=load), trials=1)
+
+    table = result.forecast
+    assert table["actual"].isna().sum() == 40
+    assert table.drop(columns="actual").notna().all(axis=None)
+    assert table["forecast"].min() < 0
+    assert (result.metric, result.scores["network"].mape) == ("MAE", None)
+    assert result.scores["network"].mae == pytest.approx((table["forecast"] - table["actual"]).abs().mean())
+    assert result.scores["network"].mae < result.scores["seasonal_naive"].mae / 2
+    assert result.summary()["scored_intervals"] == len(table) - 40
+    assert any("MAPE is undefined" in caveat for caveat in result.caveats)
+
+
+def test_a_meter_that_reads_zero_throughout(series):
+    result = tune_forecaster(with_columns(series, load=0.0), trials=1)
+    np.testing.assert_allclose(result.forecast, 0, atol=1e-12)
+    assert result.winner == "seasonal_naive"
+
+
+def test_a_wild_reading_gives_no_infinite_or_negative_load(series):
+    load = (series.frame["load"] - 900).clip(lower=0)
+    load[pd.Timestamp("2024-04-02 23:00", tz=series.tz)] = 1e12
+    forecast = tune_forecaster(with_columns(series, load=load), trials=1).forecast
+    assert np.isfinite(forecast).all(axis=None)
+    assert forecast.min(axis=None) == 0
+
+
+def test_global_state_is_left_alone(series):
+    torch_state, n_threads = torch.get_rng_state(), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        tune_forecaster(series, trials=1)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(n_threads)
+    assert torch.equal(torch.get_rng_state(), torch_state)
+
+
+@pytest.mark.parametrize(
+    ("days", "test_from", "starts"),
+    [
+        (1461, None, ["2016-01-09", "2018-01-01", "2019-01-01"]),
+        (100, None, ["2016-01-09", "2016-03-05", "2016-03-21"]),
+        (100, datetime.date(2016, 2, 10), ["2016-01-09", "2016-02-02", "2016-02-10"]),
+    ],
+)
+def test_periods_follow_one_another(simulate, days, test_from, starts):
+    problem = Problem(simulate(start="2016-01-01", days=days), country=None, test_from=test_from)
+    periods = list(vars(problem.split).values())
+    assert [problem.period(rows).first.isoformat() for rows in periods] == starts
+    np.testing.assert_array_equal(np.concatenate(periods), np.arange(8 * 24, len(problem.load)))
+
+
+def test_temperature_that_stops_before_the_test_is_not_used(series):
+    problem = Problem(
+        with_columns(series, temperature=series.frame["temperature"].iloc[:-250]),
+        country="FR",
+        test_from=None,
+    )
+    assert problem.notes == ["Temperature is not used: 94% of the test period has none."]
+    assert "temperature" not in problem.examples(problem.split.test).inputs
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"trials": 0}, "trials=0"),
+        ({"trials": 2.5}, "trials=2.5"),
+        ({"seed": -1}, "seed=-1"),
+        ({"country": "XX"}, "country='XX' is not known"),
+        ({"country": "AU-XX"}, "country='AU-XX'.*AU-VIC"),
+        ({"test_from": "01/04/2024"}, "test_from='01/04/2024' is not a date"),
+        ({"test_from": "2024-03-10"}, "from 2024-03-11 to 2024-04-07"),
+        ({"test_from": "2024-04-08"}, "from 2024-03-11 to 2024-04-07"),
+        ({"test_from": "9999-01-01"}, "from 2024-03-11 to 2024-04-07"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(series, tmp_path, options, message):
+    with pytest.raises(ValueError, match=message):
+        tune_forecaster(series, out=tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_unfit_series_are_refused(series, simulate):
+    for unfit, message in [
+        (replace(series, tz=None), "tz='Europe/Paris'"),
+        (simulate(days=34), "load on 34 days; give at least 35"),
+        (simulate(step="2h"), "from 1 minute to 1 hour"),
+        (replace(series, frame=series.frame.drop(series.frame.index[5])), "skips or repeats"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tune_forecaster(unfit)
+
+
+def test_texas_in_2019():
+    if "BANDIT_HPO_DATA" not in os.environ:
+        pytest.skip("set BANDIT_HPO_DATA to the folder of real data")
+    series = read_load(Path(os.environ["BANDIT_HPO_DATA"], "load/ERCO_2016_2019.csv"), tz="America/Chicago")
+    result = tune_forecaster(series, country="US", trials=1)
+    assert result.periods["test"] == Period(datetime.date(2019, 1, 1), datetime.date(2019, 12, 31))
+    assert result.scores["network"].mape < 1.87
+    assert result.scores["ridge"].mape < 1.94
+    assert result.scores["gradient_boosting"].mape < 2.33
+    assert 0.76 < result.coverage < 0.86

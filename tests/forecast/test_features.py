@@ -1,0 +1,120 @@
+import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bandit_hpo.forecast.calendar import is_holiday
+from bandit_hpo.forecast.features import build_examples
+from bandit_hpo.forecast.timeline import Timeline
+
+# Clock changes of both kinds, at night and at midnight, of half an hour, and a zone off the UTC hour.
+CLOCK_CHANGES = [
+    ("Europe/Paris", "2019-03-31"),
+    ("Europe/Paris", "2019-10-27"),
+    ("America/Sao_Paulo", "2018-11-04"),
+    ("America/Sao_Paulo", "2018-02-17"),
+    ("America/Havana", "2019-11-03"),
+    ("Australia/Lord_Howe", "2019-10-06"),
+    ("Asia/Kolkata", "2019-06-01"),
+]
+
+
+def timeline_around(date, tz, step="1h"):
+    middle, margin = pd.Timestamp(date, tz="UTC"), pd.Timedelta(days=12)
+    return Timeline(
+        pd.date_range(middle - margin, middle + margin, freq=step), step=pd.Timedelta(step), tz=tz
+    )
+
+
+def inputs_on(date, country=None):
+    timeline = timeline_around(date, "Europe/Paris")
+    frame = pd.DataFrame({"load": 1.0}, index=timeline.times)
+    rows = np.flatnonzero(timeline.dates == date)
+    return build_examples(frame, timeline, rows, load_scale=1, country=country).inputs
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    place=st.sampled_from(CLOCK_CHANGES),
+    step=st.sampled_from(["5min", "30min", "1h"]),
+    days_after=st.sampled_from([0, 1, 7]),
+    gap_hours=st.integers(0, 60),
+)
+def test_nothing_after_the_issue_time_reaches_the_inputs(place, step, days_after, gap_hours):
+    tz, date = place
+    timeline, rng = timeline_around(date, tz, step), np.random.default_rng(0)
+    times, day = timeline.times, pd.Timestamp(date).date() + datetime.timedelta(days_after)
+    issue = datetime.datetime.combine(day, datetime.time(), ZoneInfo(tz)).astimezone(datetime.UTC)
+    rows = np.flatnonzero(times.tz_convert(tz).date == day)
+    frame = pd.DataFrame(rng.normal(size=(len(times), 2)), index=times, columns=["load", "temperature"])
+    unknown = times + timeline.step > issue
+    # A gap that runs up to the issue time is where interpolation would leak.
+    frame.loc[~unknown & (times >= issue - pd.Timedelta(hours=gap_hours)), "load"] = np.nan
+    changed = frame.copy()
+    changed.loc[unknown, "load"] += 100
+    changed.iloc[rows[-1] + 1 :, 1] += 100
+
+    before, after = (build_examples(f, timeline, rows, load_scale=1, country="FR") for f in (frame, changed))
+    assert np.isfinite(before.inputs.to_numpy()).all()
+    pd.testing.assert_frame_equal(before.inputs, after.inputs, check_exact=True)
+    np.testing.assert_array_equal(before.anchor, after.anchor)
+    assert (timeline.last_known[rows] == np.flatnonzero(~unknown)[-1]).all()
+
+
+@pytest.mark.parametrize(("tz", "date"), CLOCK_CHANGES)
+@pytest.mark.parametrize("days", [1, 7])
+def test_lags_follow_the_wall_clock(tz, date, days):
+    timeline = timeline_around(date, tz, "30min")
+    wall_clock = timeline.times.tz_convert(tz).tz_localize(None)
+    wanted = wall_clock - pd.Timedelta(days=days)
+    rows = np.flatnonzero(wanted.isin(wall_clock))
+    assert (wall_clock[timeline.days_before(rows, days)] == wanted[rows]).all()
+
+
+def test_a_gap_repeats_last_week_and_joins_on_to_the_last_reading():
+    timeline = timeline_around("2019-06-01", "UTC")
+    values = np.resize(np.random.default_rng(0).normal(size=168), len(timeline.times))
+    values[390:] += 5
+    with_gap = values.copy()
+    with_gap[400:410] = np.nan
+    np.testing.assert_allclose(timeline.fill_gaps(with_gap), values)
+
+
+@pytest.mark.parametrize(
+    ("date", "flags"),
+    [
+        ("2019-05-29", {"holiday_tomorrow"}),
+        ("2019-05-30", {"holiday_0d_before", "weekday_holiday_0d_before"}),
+        ("2019-05-31", {"bridge_day_0d_before", "holiday_1d_before", "weekday_holiday_1d_before"}),
+        ("2019-07-14", {"holiday_0d_before"}),
+        ("2019-07-21", {"holiday_7d_before"}),
+        ("2019-12-24", {"holiday_tomorrow", "year_end_0d_before", "year_end_eve_0d_before"}),
+    ],
+)
+def test_special_days_in_france(date, flags):
+    special = inputs_on(date, "FR").filter(regex="holiday|bridge|year_end")
+    assert set(special.columns[special.any()]) == flags
+
+
+@pytest.mark.parametrize(
+    ("date", "country", "weekday", "day_off"),
+    [("2019-05-29", "FR", 2, 0), ("2019-05-30", "FR", 6, 1), ("2019-05-24", "IL", 4, 1)],
+)
+def test_holidays_and_weekends_are_days_off(date, country, weekday, day_off):
+    inputs = inputs_on(date, country).iloc[0]
+    assert (inputs[f"weekday_{weekday}"], inputs["day_off_0d_before"]) == (1, day_off)
+
+
+def test_the_season_turns_once_a_year():
+    quarter_year = inputs_on("2019-04-01").iloc[0]
+    harmonics = quarter_year[["season_sin_1", "season_cos_1", "season_cos_2", "season_sin_3"]]
+    np.testing.assert_allclose(harmonics, [1, 0, -1, -1], atol=0.01)
+
+
+def test_a_subdivision_has_holidays_of_its_own():
+    melbourne_cup = pd.DatetimeIndex(["2014-11-04"])
+    assert [is_holiday(melbourne_cup, code)[0] for code in ("au-vic", "AU-NSW", None)] == [True, False, False]

@@ -1,0 +1,55 @@
+import os
+import stat
+
+import pytest
+
+from bandit_hpo.files import JsonFormat, write_atomically
+
+NOTE = JsonFormat("test/note", 2)
+
+
+def test_replaces_a_file_and_leaves_nothing_else(tmp_path):
+    write_atomically(tmp_path / "a", b"old")
+    write_atomically(tmp_path / "a", "né\n")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"n\xc3\xa9\n"}
+
+
+def test_a_failed_write_keeps_the_old_file_and_names_it(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    write_atomically(tmp_path / "model", "old")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match=r"No space left.*model"):
+        write_atomically(tmp_path / "model", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_permissions_are_those_of_an_ordinary_new_file(tmp_path):
+    (tmp_path / "plain").write_text("")
+    write_atomically(tmp_path / "atomic", "")
+    assert len({stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}) == 1
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_reads_this_version_and_earlier_ones(version):
+    text = JsonFormat(NOTE.name, version).dumps({"a": 1})
+    assert NOTE.loads(text, source="f") == {"format": "test/note", "version": version, "a": 1}
+
+
+def test_a_later_version_asks_for_an_upgrade():
+    with pytest.raises(ValueError, match=r"f has format version 3.*upgrade"):
+        NOTE.loads(JsonFormat(NOTE.name, 3).dumps({}), source="f")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", b"\xff\x00\xfe", '{"format": "other", "version": 1}', '{"format": "test/note"}']
+)
+def test_anything_else_is_refused(text):
+    with pytest.raises(ValueError, match="f is damaged, or is not a test/note file"):
+        NOTE.loads(text, source="f")
+
+
+def test_nan_is_never_written():
+    with pytest.raises(ValueError, match="JSON"):
+        NOTE.dumps({"a": float("nan")})
