@@ -1,0 +1,142 @@
+"""The one adapter from a `Strategy` to Optuna's sampler interface."""
+
+import threading
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.samplers import BaseSampler
+from optuna.study import Study
+from optuna.trial import FrozenTrial, TrialState
+
+from bandit_hpo import plugins
+from bandit_hpo.arguments import check_count
+from bandit_hpo.samplers import _private
+from bandit_hpo.samplers.distributions import param_at
+from bandit_hpo.samplers.trials import TrialLog, intended_params, record_failure, record_proposal
+from bandit_hpo.search.strategy import Request, Strategy
+
+# Of the trials just before this one, those still choosing a point are forestalled. Older ones are dead.
+_RIVALS = 8
+
+
+class BanditSampler(BaseSampler):
+    """An Optuna sampler that runs any `Strategy`, given as an object or by its registered name.
+
+    A proposal depends only on the seed, the trial's number and the study's trials. So a study resumes
+    from any storage as if it had not stopped, and workers may share a seed.
+    """
+
+    def __init__(self, strategy: Strategy | str, *, seed: int | None = None) -> None:
+        self.strategy = plugins.load("strategies", strategy)() if isinstance(strategy, str) else strategy
+        if isinstance(self.strategy, type) or not isinstance(self.strategy, Strategy):
+            raise TypeError(f"strategy must be a Strategy object or a registered name, not {strategy!r}")
+        self._seed = (
+            int(np.random.default_rng().integers(2**63)) if seed is None else check_count("seed", seed)
+        )
+        self._lock = threading.Lock()
+        self._log: TrialLog | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_lock": None, "_log": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.Lock())
+
+    def recommend(self, study: Study) -> dict[str, Any]:
+        """The tried parameters with the best expected value, where `study.best_params` are the luckiest."""
+        if len(study.directions) > 1:
+            raise ValueError("recommend needs a study with one objective; choose among study.best_trials")
+        with self._lock:
+            log = self._read(study)
+            history = log.history()
+            usable = np.flatnonzero(history.usable_losses() < np.inf)
+            if not len(usable):
+                raise ValueError(f"study {study.study_name!r} has no completed, feasible trial to recommend")
+            scores = self.strategy.expected_losses(history) if len(history.space) else history.losses[:, 0]
+            return dict(log.finished[usable[scores[usable].argmin()]].params)
+
+    def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
+        # The union of all branches: Optuna ignores the proposals that the objective does not ask for.
+        with self._lock:
+            parameters = self._read(study).parameters
+            return {name: parameters.distributions[name] for name in parameters.space.names}
+
+    def sample_relative(
+        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+    ) -> dict[str, Any]:
+        with self._lock:
+            log = self._read(study)
+            # PartialFixedSampler withholds the names that it fixes; the last trial shows their values.
+            last = log.finished[-1].params if log.finished else {}
+            withheld = {name: param for name, param in last.items() if name not in search_space}
+            proposal = self._propose(log, trial, search_space, withheld) if search_space else {}
+            record_proposal(study, trial, proposal)
+            return proposal
+
+    def sample_independent(
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        with self._lock:
+            log = self._read(study)
+            if param_name in log.parameters.distributions and not param_distribution.single():
+                # The proposal missed the range now asked for: choose again, given the values drawn so far.
+                return self._propose(log, trial, {param_name: param_distribution}, {})[param_name]
+            # With nothing known, the middle of a range is the best guess, but only one worker may make it.
+            leads = all(other.number >= trial.number for other in log.running)
+            if leads and not isinstance(param_distribution, CategoricalDistribution):
+                return param_at(param_distribution, 0.5)
+            rng = self._rng(trial.number, zlib.crc32(param_name.encode(errors="replace")))
+            return param_at(param_distribution, rng.random())
+
+    def after_trial(
+        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    ) -> None:
+        if state == TrialState.FAIL:
+            record_failure(study, trial)
+
+    def _rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, *key])
+
+    def _read(self, study: Study) -> TrialLog:
+        if len(study.directions) > 1 and not self.strategy.multi_objective:
+            raise ValueError(
+                f"{type(self).__name__} takes one objective, not {len(study.directions)}; use KernelUCBSampler"
+            )
+        trials = _private.all_trials(study)
+        if self._log is None or not self._log.follows(study, trials):
+            self._log = TrialLog(study)
+        self._log.read(trials)
+        return self._log
+
+    def _propose(
+        self,
+        log: TrialLog,
+        trial: FrozenTrial,
+        asked: Mapping[str, BaseDistribution],
+        held: Mapping[str, Any],
+    ) -> dict[str, Any]:
+        parameters = log.parameters
+        for name, distribution in asked.items():
+            parameters.cover(name, distribution)
+        history = log.history()
+
+        def choose(number: int, pending: list[Mapping[str, Any]], fixed: Mapping[str, Any]) -> dict[str, Any]:
+            box = parameters.box(asked, fixed)
+            rng = self._rng(number, len(fixed))
+            request = Request(number, parameters.encode(pending), *box, self._seed, rng)
+            return parameters.decode(self.strategy.propose(history, request))
+
+        others = {
+            other.number: intended_params(other) for other in log.running if other.number != trial.number
+        }
+        pending: list[Mapping[str, Any]] = [params for params in others.values() if params]
+        for number, params in others.items():
+            if not params and trial.number - _RIVALS <= number < trial.number:
+                # Another process is choosing from the same history at this moment. Work out its choice.
+                pending.append(choose(number, pending, {}))
+        fixed = {**held, **_private.enqueued_params(trial), **trial.params}
+        proposal = choose(trial.number, pending, {n: fixed[n] for n in history.space.names if n in fixed})
+        return {name: parameters.nearest(name, d, proposal.get(name)) for name, d in asked.items()}

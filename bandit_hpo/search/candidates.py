@@ -1,0 +1,98 @@
+"""Minimise a score over a mixed space, with a few large batches of candidates."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from bandit_hpo.search.strategy import Request
+from bandit_hpo.space import Array, Space
+
+Score = Callable[[Array], Array]
+
+_MUTANTS, _STRANGERS = 256, 128
+_ROUNDS, _ROUND_SIZE, _SURVIVORS = 2, 64, 4
+_STEP, _STEP_DECAY = 0.3, 0.6
+_CHANGED = 2.5
+_DESCENTS = 1
+_DESCENT_STEPS = np.geomspace(1e-3, 1, 16)[:, None]
+_NUDGE = 1e-5
+# A parameter with more levels than this has a useful slope.
+_SMOOTH_LEVELS = 12
+
+
+class CandidateSearch:
+    """One search of the request's box. Every point that it scores is snapped and inside the box."""
+
+    def __init__(self, space: Space, request: Request, n_active: float) -> None:
+        self._space, self._request, self._rng = space, request, request.rng
+        self._change_rate = _CHANGED / n_active
+        self._least_step = 0.7 / space.levels
+
+    def allow(self, points: Array) -> Array:
+        """Move `points` into the box and onto the levels, in place."""
+        np.maximum(points, self._request.lower, out=points)
+        return self._space.snap(np.minimum(points, self._request.upper, out=points))
+
+    def minimise(self, score: Score, leaders: Array) -> Array:
+        """The best point found, starting from `leaders` and from anywhere."""
+        if math.prod(self._space.levels.tolist()) <= _MUTANTS + _STRANGERS:
+            return self.exhaust(score)
+        points = np.concatenate([self._mutate(leaders, _MUTANTS, _STEP), self._strangers()])
+        scores = score(self.allow(points))
+        for turn in range(1, _ROUNDS + 1):
+            best = scores.argsort()[:_SURVIVORS]
+            mutants = self.allow(self._mutate(points[best], _ROUND_SIZE, _STEP * _STEP_DECAY**turn))
+            points, scores = (
+                np.concatenate([points[best], mutants]),
+                np.concatenate([scores[best], score(mutants)]),
+            )
+        point: Array = points[scores.argmin()]
+        for _ in range(_DESCENTS):
+            point = self._descend(score, point)
+        return point
+
+    def exhaust(self, score: Score) -> Array:
+        """The best point of a finite space."""
+        points = self.allow(self._rng.permutation(self._space.grid()))
+        scores = np.concatenate([score(batch) for batch in np.array_split(points, 1 + len(points) // 2048)])
+        point: Array = points[scores.argmin()]
+        return point
+
+    def _strangers(self) -> Array:
+        """Random points, many of them on faces and corners, where a uniform draw never lands."""
+        uniform = self._request.uniform(_STRANGERS)
+        stretch = 1 + 2 * self._rng.random((_STRANGERS, 1)) * ~self._space.categorical
+        return 0.5 + (uniform - 0.5) * stretch
+
+    def _mutate(self, parents: Array, count: int, step: float) -> Array:
+        """Copies of `parents` with a few parameters changed; in one of four, every number moves."""
+        rng, categorical = self._rng, self._space.categorical
+        points = parents[np.arange(count) % len(parents)]
+        changed = rng.random(points.shape) < self._change_rate
+        changed[: count // 4] |= ~categorical
+        sizes = np.maximum(step * np.exp(0.7 * rng.standard_normal((count, 1))), self._least_step)
+        moved = points + sizes * rng.standard_normal(points.shape)
+        if categorical.any():
+            moved[:, categorical] = rng.random((count, categorical.sum()))
+        return np.where(changed, moved, points)
+
+    def _descend(self, score: Score, point: Array) -> Array:
+        """One step down the slope, with all its differences in one batch and all step lengths in another."""
+        free = self._request.lower < self._request.upper
+        axes = np.flatnonzero(free & ~self._space.categorical & (self._space.levels > _SMOOTH_LEVELS))
+        if not len(axes):
+            return point
+        inward = np.where(point[axes] < 0.5, 1, -1) * _NUDGE
+        probes = np.tile(point, (len(axes) + 1, 1))
+        probes[np.arange(len(axes)), axes] += inward
+        scores = score(probes)
+        slope = np.zeros(len(point))
+        slope[axes] = (scores[:-1] - scores[-1]) / inward
+        slope[np.where(slope > 0, point <= self._request.lower, point >= self._request.upper)] = 0
+        if not slope.any():
+            return point
+        steps = self.allow(point - _DESCENT_STEPS * (slope / np.abs(slope).max()))
+        found = score(steps)
+        best: Array = steps[found.argmin()] if found.min() < scores[-1] else point
+        return best

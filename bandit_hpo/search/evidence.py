@@ -1,0 +1,147 @@
+"""Turn a history into regression problems: which trials to learn from, and with what targets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_hpo.search.pruned import complete_pruned
+from bandit_hpo.search.strategy import History
+from bandit_hpo.search.warp import Warp, gaps, quantile
+from bandit_hpo.space import Array, Indices, Mask
+
+#: A regression's cost is cubic in its trials, so a longer study is modelled on this many of them.
+MOST_TRIALS = 160
+
+_KNEE_QUANTILE = 0.45
+# Once trials crowd one optimum, their quantiles shrink, and the warp would magnify differences too
+# small to matter. So the knee stays above this share of what the search has gained since its start.
+_LEAST_KNEE = 0.1
+_FIRST_TRIALS = 12
+# A long study has trials to spare for small differences: past this many, that floor fades.
+_FADE_AFTER = 100
+# A front, or a constraint's boundary, needs its geometry kept, so its warp is this much straighter.
+_STRAIGHTER = 4.0
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One quantity to regress: an objective, a constraint, or failure."""
+
+    name: str
+    #: Which of the evidence's trials have a target.
+    known: Mask
+    targets: Array
+    warp: Warp
+
+
+@dataclass(frozen=True)
+class Evidence:
+    points: Array
+    #: Indices of `points`, most promising first.
+    ranking: Indices
+    objectives: list[Signal]
+    #: (trials, objectives) warped losses of the best feasible trials: one, a Pareto front, or none.
+    front: Array
+    #: Signals that must stay below zero, before warping.
+    limits: list[Signal]
+
+    @property
+    def signals(self) -> list[Signal]:
+        return self.objectives + self.limits
+
+
+def gather(history: History, rows: Indices, most: int = MOST_TRIALS) -> Evidence:
+    """The evidence in `rows` of the history, or in `most` of them."""
+    losses, violation = history.losses[rows], np.fmax(history.constraints[rows], 0).max(axis=1, initial=0)
+    first = losses[np.isfinite(losses).all(axis=1)][:_FIRST_TRIALS]
+    fade = min(1, _FADE_AFTER / len(rows)) ** 3
+    if len(rows) > most:
+        kept = _thin(_rank(losses, violation, most), most)
+        rows, losses, violation = rows[kept], losses[kept], violation[kept]
+    complete = (losses < np.inf).all(axis=1)
+    if (pruned := history.pruned[rows]).any() and losses.shape[1] == 1:
+        losses = complete_pruned(losses[:, 0], pruned, [history.curves[row] for row in rows])[:, None]
+    known = (losses < np.inf).all(axis=1)
+    feasible = complete & (violation == 0)
+    front = losses[feasible][pareto(losses[feasible])]
+
+    objectives = []
+    for column in range(losses.shape[1] if known.any() else 0):
+        values = _finite(losses[known, column])
+        best = front[:, column].clip(values.min()) if len(front) else values.min(keepdims=True)
+        anchor = float(best.min())
+        knee = quantile(np.abs(gaps(values, anchor)), _KNEE_QUANTILE)
+        if len(first):
+            knee = max(knee, _LEAST_KNEE * fade * quantile(gaps(first[:, column], anchor), 0.35))
+        if losses.shape[1] > 1:
+            knee = _straighten(max(knee, float(gaps(best, anchor).max())))
+        warp = Warp.fit(values, anchor, knee)
+        objectives.append(Signal(f"loss {column}", known, warp(values), warp))
+        front[:, column] = warp(best)[: len(front)]
+
+    limits = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
+    if known.any() and not known.all():
+        limits.append(_limit("failure", np.where(known, -1.0, 1.0)))
+    ranking = _rank(losses, violation, most)
+    return Evidence(history.points[rows], ranking, objectives, front, [limit for limit in limits if limit])
+
+
+def _finite(values: Array) -> Array:
+    """`values` with each infinity replaced by a finite extreme."""
+    finite = values[np.isfinite(values)]
+    if len(finite) == len(values):
+        return values
+    return values.clip(finite.min(), finite.max()) if len(finite) else np.sign(values)
+
+
+def _straighten(knee: float) -> float:
+    return min(_STRAIGHTER * knee, 1e308)
+
+
+def _limit(name: str, values: Array) -> Signal | None:
+    known = ~np.isnan(values)
+    if not (values > 0).any():
+        return None  # Never broken, so there is no boundary to find.
+    sizes = np.abs(values[np.isfinite(values)]) / 2
+    warp = Warp.fit(values[known], 0.0, _straighten(quantile(sizes, 0.5) if len(sizes) else 1.0))
+    return Signal(name, known, warp(values[known]), warp)
+
+
+def pareto(losses: Array) -> Indices:
+    """The rows that no other row dominates. Of equal rows, the first."""
+    if losses.shape[1] == 1:
+        return losses.argmin(axis=0) if len(losses) else np.arange(0)
+    order, front = np.lexsort(losses.T[::-1]), []
+    if losses.shape[1] == 2:
+        second = losses[order, 1]
+        return order[second < np.minimum.accumulate(np.append(np.inf, second))[:-1]]
+    while len(order):
+        front.append(order[0])
+        order = order[(losses[order] < losses[order[0]]).any(axis=1)]
+    return np.array(front, dtype=np.intp)
+
+
+def _rank(losses: Array, violation: Array, needed: int) -> Indices:
+    """Feasible trials by loss or by Pareto layer, then the others by violation, then the failures."""
+    usable = (losses < np.inf).all(axis=1)
+    violation = np.where(usable, violation, np.nan)
+    if losses.shape[1] == 1:
+        return np.lexsort((losses[:, 0], violation))
+    layers = np.full(len(losses), np.inf)
+    left = np.flatnonzero(violation == 0)
+    while len(left) and (placed := np.isfinite(layers).sum()) < needed // 2:
+        layer = pareto(losses[left])
+        # Golden-ratio offsets order a layer so that any head of it is spread along the front.
+        layers[left[layer]] = placed + (np.arange(len(layer)) * 0.618 + len(losses) * 0.382) % 1
+        left = np.delete(left, layer)
+    return np.lexsort((layers, violation))
+
+
+def _thin(ranking: Indices, most: int) -> Indices:
+    """The best trials, the latest, and a spread of the rest, oldest first."""
+    n = len(ranking)
+    kept = np.zeros(n, dtype=bool)
+    kept[ranking[: 2 * most // 5]] = kept[-(2 * most // 5) :] = True
+    rest = np.flatnonzero(~kept)
+    kept[rest[np.linspace(0, len(rest) - 1, most - kept.sum()).astype(int)]] = True
+    return np.flatnonzero(kept)
