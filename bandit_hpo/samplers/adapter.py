@@ -22,6 +22,11 @@ from bandit_hpo.search.strategy import Request, Strategy
 _RIVALS = 8
 
 
+def _usual_numpy() -> np.errstate:
+    """NumPy's default handling of floating-point events, whatever the objective has set."""
+    return np.errstate(all="warn", under="ignore")
+
+
 class BanditSampler(BaseSampler):
     """An Optuna sampler that runs any `Strategy`, given as an object or by its registered name.
 
@@ -46,17 +51,21 @@ class BanditSampler(BaseSampler):
         self.__dict__.update(state, _lock=threading.Lock())
 
     def recommend(self, study: Study) -> dict[str, Any]:
-        """The tried parameters with the best expected value, where `study.best_params` are the luckiest."""
+        """The parameters with the best expected value, where `study.best_params` are the luckiest."""
         if len(study.directions) > 1:
             raise ValueError("recommend needs a study with one objective; choose among study.best_trials")
-        with self._lock:
+        with self._lock, _usual_numpy():
             log = self._read(study)
-            history = log.history()
-            usable = np.flatnonzero(history.usable_losses() < np.inf)
-            if not len(usable):
+            history, parameters = log.history(), log.parameters
+            losses = history.usable_losses()
+            if not (losses < np.inf).any():
                 raise ValueError(f"study {study.study_name!r} has no completed, feasible trial to recommend")
-            scores = self.strategy.expected_losses(history) if len(history.space) else history.losses[:, 0]
-            return dict(log.finished[usable[scores[usable].argmin()]].params)
+            if not len(history.space):
+                return dict(log.finished[losses.argmin()].params)
+            request = Request(
+                len(history), history.points[:0], *parameters.box({}, {}), self._seed, self._rng()
+            )
+            return log.params_at(self.strategy.recommend(history, request))
 
     def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, BaseDistribution]:
         # The union of all branches: Optuna ignores the proposals that the objective does not ask for.
@@ -127,7 +136,8 @@ class BanditSampler(BaseSampler):
             box = parameters.box(asked, fixed)
             rng = self._rng(number, len(fixed))
             request = Request(number, parameters.encode(pending), *box, self._seed, rng)
-            return parameters.decode(self.strategy.propose(history, request))
+            with _usual_numpy():
+                return parameters.decode(self.strategy.propose(history, request))
 
         others = {
             other.number: intended_params(other) for other in log.running if other.number != trial.number

@@ -12,6 +12,7 @@ from optuna.trial import FrozenTrial, TrialState
 from bandit_hpo.samplers import _private
 from bandit_hpo.samplers.distributions import StudySpace
 from bandit_hpo.search.strategy import History
+from bandit_hpo.space import Array
 
 # Notes kept with a trial. The number is the format's version.
 _PROPOSAL = "bandit_hpo:proposal:1"
@@ -117,6 +118,20 @@ class TrialLog:
         self._inherited.extend([not own])
         self._curves.append({step: self._signs[0] * v for step, v in trial.intermediate_values.items()})
         self._constraint_names.update(dict.fromkeys(_private.constraints(trial)))
+
+    def params_at(self, point: Array) -> dict[str, Any]:
+        """A whole setting for `point`, with the names and the constants of the nearest usable trial."""
+        history = self.history()
+        distances = np.abs(np.nan_to_num(history.points, nan=-9) - np.nan_to_num(point, nan=-9)).sum(axis=1)
+        distances[history.usable_losses() == np.inf] = np.inf
+        trial = self.finished[distances.argmin()]
+        # A range that depends on another parameter is known to hold only for the trial's own values.
+        if not distances.min() or any(
+            d != self.parameters.distributions[n] for n, d in trial.distributions.items()
+        ):
+            return dict(trial.params)
+        found = self.parameters.decode(np.where(np.isnan(point), 0.5, point))
+        return {name: found.get(name, param) for name, param in trial.params.items()}
 
     def history(self) -> History:
         width = self._constraints.array.shape[1]

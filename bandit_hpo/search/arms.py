@@ -89,9 +89,11 @@ class Arms:
         point: Array = self._grid[best_arm(np.where(allowed, index, -np.inf), request.rng)]
         return point
 
-    def expected_losses(self, history: History) -> Array:
-        """A standard error above each trial's arm's mean, so that a lucky, little-tried arm does not win."""
+    def recommend(self, history: History) -> Array:
+        """The arm that is best a standard error above its mean, so that a lucky, little-tried one loses."""
         loss, deviation = self._estimates()
         cautious = loss + deviation / np.sqrt(np.maximum(self._successes, 1))
         cautious[-1] = np.inf
-        return cautious[self._arms(history.points)]
+        points = history.points[history.usable_losses() < np.inf]
+        best: Array = points[cautious[self._arms(points)].argmin()]
+        return best

@@ -1,4 +1,7 @@
-"""The optimistic bound that KernelUCB minimises. It sees a regression only as a mean and a deviation."""
+"""The optimistic bound that KernelUCB minimises. It sees a regression only as a mean and a deviation.
+
+Losses here are warped and standardised, so the constants hold for any objective.
+"""
 
 from dataclasses import dataclass
 
@@ -6,51 +9,83 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from bandit_hpo.search.model import Fit
+from bandit_hpo.search.warp import quantile
 from bandit_hpo.space import Array
 
-_RISK = 1.0
-_FAILURE_RISK = 2.0
-_BLUR = 0.2
+_RISK_WEIGHT = 0.5
+_LEAST_EXTENT = 0.3
+_FRONT_GAIN = 3.0
+
+# Failure is a step, which a smooth regression places only to within this much.
+_STEP_BLUR = 0.2
+# The loss often falls towards a crash, so a mere price on risk would be paid again and again. Instead,
+# points need room in proportion to the share of the last few trials that failed.
+_RECENT_TRIALS, _ROOM_IF_ALL_FAILED, _TRESPASS_WEIGHT = 8, 4.0, 30.0
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A constraint, or failure, as a price on the points that are likely to break it."""
+
+    fit: Fit
+    blur: float = 0.0
+    least_room: float | None = None
+
+    @classmethod
+    def of_failure(cls, fit: Fit, rows: Array) -> "Limit":
+        """`rows` are the features of the trials that `fit` learnt from."""
+        failed = fit.signal.targets > fit.signal.warp.zero
+        # Failures that strike at random leave no room anywhere: ask no more than a typical success has.
+        typical = quantile(cls(fit, _STEP_BLUR).room(rows[~failed]), 0.5)
+        return cls(fit, _STEP_BLUR, min(_ROOM_IF_ALL_FAILED * failed[-_RECENT_TRIALS:].mean(), typical))
+
+    def room(self, rows: Array) -> Array:
+        """By how many deviations the estimate is on the safe side."""
+        mean, deviation = self.fit.regression.predict(rows)
+        spread = np.sqrt(deviation**2 + self.fit.noise**2 + self.blur**2)
+        room: Array = (self.fit.signal.warp.zero - mean) / spread
+        return room
+
+    def price(self, rows: Array) -> Array:
+        room = self.room(rows)
+        price: Array = -_RISK_WEIGHT * log_ndtr(room)
+        if self.least_room is not None:
+            price += _TRESPASS_WEIGHT * np.maximum(self.least_room - room, 0)
+        return price
 
 
 @dataclass(frozen=True)
 class Bound:
-    """Scores rows of features; the lowest score is tried next. All units are warped losses."""
+    """Scores rows of features. The lowest score is tried next."""
 
     objectives: list[Fit]
-    limits: list[Fit]
-    #: (trials, objectives) the losses to beat. Empty while no trial is feasible.
+    limits: list[Limit]
+    #: (trials, objectives) the losses to beat. While it is empty, only the limits count.
     front: Array
     exploration: float
     #: The least gain that is worth a trial.
-    margin: float
+    margin: float = 0.0
 
     def __call__(self, rows: Array, handicap: Array | float = 0.0) -> Array:
-        score = self._shortfall(rows, handicap) if len(self.front) else np.zeros(len(rows))
+        # The arcsinh keeps the order, and keeps any promise small beside a limit's price.
+        score = np.arcsinh(self._shortfall(rows, handicap)) if len(self.front) else np.zeros(len(rows))
         for limit in self.limits:
-            mean, deviation = limit.regression.predict(rows)
-            # Failure is a step, which a smooth regression places only roughly.
-            weight, blur = (_FAILURE_RISK, _BLUR) if limit.signal.name == "failure" else (_RISK, 0.0)
-            room = limit.signal.warp(np.zeros(1)) - mean
-            score -= weight * log_ndtr(room / np.sqrt(deviation**2 + limit.roughness**2 + blur**2))
+            score += limit.price(rows)
         return score
 
     def _shortfall(self, rows: Array, handicap: Array | float) -> Array:
-        """How far estimate − E·deviation falls short of beating the front by the margin."""
-        bounds, widths = [], []
-        for fit in self.objectives:
-            mean, deviation = fit.regression.predict(rows)
-            widths.append(np.sqrt(deviation**2 + fit.roughness**2))
-            bounds.append(mean - self.exploration * widths[-1])
+        """How far estimate − E·deviation is from beating the front."""
+        predictions = [fit.regression.predict(rows) for fit in self.objectives]
+        bounds = [mean - self.exploration * deviation for mean, deviation in predictions]
         if len(bounds) > 1:
-            # To join a front, a point must beat each of its members on some objective.
-            extent = np.maximum(np.ptp(self.front, axis=0), 0.3)
-            leads = [
-                (bound[:, None] - best) / e
-                for bound, best, e in zip(bounds, self.front.T, extent, strict=True)
-            ]
-            shortfall: Array = np.minimum.reduce(leads).max(axis=1)
-            return 3 * shortfall
-        shortfall = bounds[0] - self.front.min() + self.margin + handicap
-        # Where no bound reaches the margin, this ranks points by the E that would take them there.
-        return np.where(shortfall > 0, shortfall / widths[0], shortfall)
+            # To join a front, a point must beat each member on some objective.
+            extents = np.maximum(np.ptp(self.front, axis=0), _LEAST_EXTENT)
+            lags = [(b[:, None] - f) / e for b, f, e in zip(bounds, self.front.T, extents, strict=True)]
+            shortfall: Array = _FRONT_GAIN * np.minimum.reduce(lags).max(axis=1)
+            return shortfall
+        shortfall = bounds[0] - self.front.min() + handicap
+        if not self.margin:
+            return shortfall
+        # Where no bound reaches the margin, rank points by how much more exploration would take them there.
+        shortfall += self.margin
+        return np.where(shortfall > 0, shortfall / predictions[0][1], shortfall)

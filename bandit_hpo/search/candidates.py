@@ -5,20 +5,39 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bandit_hpo.search.evidence import Evidence
 from bandit_hpo.search.strategy import Request
 from bandit_hpo.space import Array, Space
+from bandit_hpo.surrogate.kernels import squared_distances
 
 Score = Callable[[Array], Array]
 
+_BEST, _OTHER_BASINS, _BASIN_RADIUS = 3, 4, 0.2
 _MUTANTS, _STRANGERS = 256, 128
 _ROUNDS, _ROUND_SIZE, _SURVIVORS = 2, 64, 4
 _STEP, _STEP_DECAY = 0.3, 0.6
 _CHANGED = 2.5
-_DESCENTS = 1
+_DESCENTS = 2
 _DESCENT_STEPS = np.geomspace(1e-3, 1, 16)[:, None]
 _NUDGE = 1e-5
 # A parameter with more levels than this has a useful slope.
 _SMOOTH_LEVELS = 12
+
+
+def leaders(evidence: Evidence, n_active: float) -> Array:
+    """Where to search from: the best trials, and the best of a few other basins."""
+    points = evidence.points[evidence.ranking]
+    inactive = np.isnan(points)
+    # Inactive parameters count as far away, so that each branch is a basin.
+    spots = np.where(inactive, -1, points.clip(0, 1))
+    near = squared_distances(spots, spots) < _BASIN_RADIUS**2 * n_active
+    heads = np.flatnonzero(near.argmax(axis=1) == np.arange(len(points)))[1 : 1 + _OTHER_BASINS]
+    chosen = np.concatenate([np.arange(min(len(points), max(_BEST, len(evidence.front)))), heads])
+    if not inactive.any():
+        return points[chosen]
+    # A mutant that switches branch takes each parameter from the best trial that used it.
+    spare = np.nan_to_num(points[inactive.argmin(axis=0), np.arange(points.shape[1])], nan=0.5)
+    return np.where(inactive[chosen], spare, points[chosen])
 
 
 class CandidateSearch:
@@ -34,11 +53,11 @@ class CandidateSearch:
         np.maximum(points, self._request.lower, out=points)
         return self._space.snap(np.minimum(points, self._request.upper, out=points))
 
-    def minimise(self, score: Score, leaders: Array) -> Array:
-        """The best point found, starting from `leaders` and from anywhere."""
+    def minimise(self, score: Score, starts: Array) -> Array:
+        """The best point found, starting from `starts` and from anywhere."""
         if math.prod(self._space.levels.tolist()) <= _MUTANTS + _STRANGERS:
             return self.exhaust(score)
-        points = np.concatenate([self._mutate(leaders, _MUTANTS, _STEP), self._strangers()])
+        points = np.concatenate([self._mutate(starts, _MUTANTS, _STEP), self._strangers()])
         scores = score(self.allow(points))
         for turn in range(1, _ROUNDS + 1):
             best = scores.argsort()[:_SURVIVORS]
@@ -68,7 +87,7 @@ class CandidateSearch:
     def _mutate(self, parents: Array, count: int, step: float) -> Array:
         """Copies of `parents` with a few parameters changed; in one of four, every number moves."""
         rng, categorical = self._rng, self._space.categorical
-        points = parents[np.arange(count) % len(parents)]
+        points = parents[rng.integers(len(parents), size=count)]
         changed = rng.random(points.shape) < self._change_rate
         changed[: count // 4] |= ~categorical
         sizes = np.maximum(step * np.exp(0.7 * rng.standard_normal((count, 1))), self._least_step)

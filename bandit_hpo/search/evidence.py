@@ -42,33 +42,39 @@ class Evidence:
     objectives: list[Signal]
     #: (trials, objectives) warped losses of the best feasible trials: one, a Pareto front, or none.
     front: Array
-    #: Signals that must stay below zero, before warping.
-    limits: list[Signal]
+    #: These must stay at or below zero, before warping. One that was never broken is left out.
+    constraints: list[Signal]
+    failure: Signal | None
 
     @property
     def signals(self) -> list[Signal]:
-        return self.objectives + self.limits
+        return [*self.objectives, *self.constraints, *filter(None, [self.failure])]
 
 
 def gather(history: History, rows: Indices, most: int = MOST_TRIALS) -> Evidence:
     """The evidence in `rows` of the history, or in `most` of them."""
-    losses, violation = history.losses[rows], np.fmax(history.constraints[rows], 0).max(axis=1, initial=0)
+    points, losses = history.points[rows], history.losses[rows]
+    # A trial outside the present ranges teaches the model, but like an infeasible one it is not one to beat.
+    outside = (np.abs(points - 0.5) > 0.5).any(axis=1)
+    violation = np.fmax(history.constraints[rows], 0).max(axis=1, initial=0) + outside
     first = losses[np.isfinite(losses).all(axis=1)][:_FIRST_TRIALS]
     fade = min(1, _FADE_AFTER / len(rows)) ** 3
     if len(rows) > most:
         kept = _thin(_rank(losses, violation, most), most)
-        rows, losses, violation = rows[kept], losses[kept], violation[kept]
+        rows, points, losses, violation = rows[kept], points[kept], losses[kept], violation[kept]
     complete = (losses < np.inf).all(axis=1)
     if (pruned := history.pruned[rows]).any() and losses.shape[1] == 1:
         losses = complete_pruned(losses[:, 0], pruned, [history.curves[row] for row in rows])[:, None]
     known = (losses < np.inf).all(axis=1)
     feasible = complete & (violation == 0)
+    if not feasible.any() and not (history.constraints[rows] > 0).any():
+        feasible = known
     front = losses[feasible][pareto(losses[feasible])]
 
     objectives = []
     for column in range(losses.shape[1] if known.any() else 0):
         values = _finite(losses[known, column])
-        best = front[:, column].clip(values.min()) if len(front) else values.min(keepdims=True)
+        best = front[:, column].clip(values.min(), values.max()) if len(front) else values.min(keepdims=True)
         anchor = float(best.min())
         knee = quantile(np.abs(gaps(values, anchor)), _KNEE_QUANTILE)
         if len(first):
@@ -79,11 +85,10 @@ def gather(history: History, rows: Indices, most: int = MOST_TRIALS) -> Evidence
         objectives.append(Signal(f"loss {column}", known, warp(values), warp))
         front[:, column] = warp(best)[: len(front)]
 
-    limits = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
-    if known.any() and not known.all():
-        limits.append(_limit("failure", np.where(known, -1.0, 1.0)))
+    constraints = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
+    failure = _limit("failure", np.where(known, -1.0, 1.0)) if known.any() else None
     ranking = _rank(losses, violation, most)
-    return Evidence(history.points[rows], ranking, objectives, front, [limit for limit in limits if limit])
+    return Evidence(points, ranking, objectives, front, list(filter(None, constraints)), failure)
 
 
 def _finite(values: Array) -> Array:
@@ -99,9 +104,9 @@ def _straighten(knee: float) -> float:
 
 
 def _limit(name: str, values: Array) -> Signal | None:
-    known = ~np.isnan(values)
     if not (values > 0).any():
-        return None  # Never broken, so there is no boundary to find.
+        return None
+    known = ~np.isnan(values)
     sizes = np.abs(values[np.isfinite(values)]) / 2
     warp = Warp.fit(values[known], 0.0, _straighten(quantile(sizes, 0.5) if len(sizes) else 1.0))
     return Signal(name, known, warp(values[known]), warp)

@@ -2,37 +2,47 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from bandit_hpo.arguments import check_count, check_weight
-from bandit_hpo.search.bound import Bound
-from bandit_hpo.search.candidates import CandidateSearch, Score
+from bandit_hpo.search.bound import Bound, Limit
+from bandit_hpo.search.candidates import CandidateSearch, Score, leaders
 from bandit_hpo.search.conditions import learn_conditions
-from bandit_hpo.search.evidence import Evidence, gather
+from bandit_hpo.search.evidence import Evidence
 from bandit_hpo.search.model import Model
+from bandit_hpo.search.recommendation import recommend
 from bandit_hpo.search.strategy import History, Request
-from bandit_hpo.search.tried import PENALTY, Tried
+from bandit_hpo.search.tried import Tried
 from bandit_hpo.space import Array, keys
 from bandit_hpo.surrogate.blas import one_thread
 from bandit_hpo.surrogate.kernels import squared_distances
 
-_MARGIN = 0.2
-_PULL = 2.1
-_DIMENSION_POWER = -0.3
-_TURNS = ((1, 1, 0), (1, 1, 1))
-_BEST, _OTHER_BASINS, _BASIN_RADIUS = 3, 4, 0.2
+
+class Turn(NamedTuple):
+    #: Multiplies the exploration weight.
+    boldness: float
+    #: The least gain worth a trial, for each unit of exploration.
+    margin: float
+    #: The handicap for each unit of mean squared distance from the best trial.
+    pull: float
+
+
+# No one weight suits both a smooth bowl and a landscape of many basins, so trials take turns:
+# look anywhere, look near the best trial, refine it.
+_TURNS = (Turn(1.2, 0.09, 0.0), Turn(1.0, 0.09, 2.1), Turn(0.3, 0.0, 2.1))
+# With more parameters there is more to explore than any budget allows, so the weight shrinks.
+_USUAL_PARAMETERS, _SHRINKAGE = 7, 0.4
+_DESIGN_ALTERNATIVES = 32
 _LARGEST_GRID = 200_000
-_MOST_TO_RECOMMEND_FROM = 600
-_SHRINK = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
 class KernelUCBSearch:
-    """See `KernelUCBSampler` for the arguments."""
+    """The strategy behind `KernelUCBSampler`, which describes the arguments."""
 
-    n_startup_trials: int = 4
+    n_startup_trials: int = 5
     exploration: float = 2.2
 
     multi_objective: ClassVar[bool] = True
@@ -46,79 +56,65 @@ class KernelUCBSearch:
         space, conditions, tried = history.space, learn_conditions(history), Tried.of(history)
         pending = conditions.apply(request.pending)
         running = set(keys(pending))
-        starting = len(history) < max(self.n_startup_trials, 1)
-        model = None if starting else Model.of(history)
-        search = CandidateSearch(space, request, model.n_active if model else len(space))
+        model = Model.of(history)
+        search = CandidateSearch(space, request, model.n_active)
+        evidence = model.evidence(history) if len(history) >= max(self.n_startup_trials, 1) else None
+        merit = self._merit(model, evidence, pending, request) if evidence and evidence.objectives else None
 
-        def with_repeats_barred(merit: Score) -> Score:
-            def score(points: Array) -> Array:
-                points = conditions.apply(points)
-                return merit(points) + tried.penalties(points, running)
+        def score(points: Array) -> Array:
+            points = conditions.apply(points)
+            return (merit(points) if merit else 0) + tried.penalties(points, running)
 
-            return score
-
-        if model and (evidence := model.evidence(history, len(history))).objectives:
-            merit, leaders = self._merit(model, evidence, pending, request)
-            point = search.minimise(with_repeats_barred(merit), leaders)
+        if evidence and merit:
+            point = search.minimise(score, leaders(evidence, model.n_active))
         else:
-            merit = lambda points: np.arange(len(points), dtype=float)
-            points = search.allow(np.vstack([self._design_point(request), request.uniform(32)]))
-            point = points[with_repeats_barred(merit)(points).argmin()]
-        repeats = tried.penalties(conditions.apply(point[None]), running)[0] >= PENALTY
-        if repeats and math.prod(space.levels.tolist()) <= min(_LARGEST_GRID, 50 * len(tried) + 1000):
-            return search.exhaust(with_repeats_barred(merit))
+            points = search.allow(
+                np.vstack([self._design_point(request), request.uniform(_DESIGN_ALTERNATIVES)])
+            )
+            point = points[score(points).argmin()]
+        # Random candidates can miss the last untried settings of a finite space.
+        nearly_spent = math.prod(space.levels.tolist()) <= min(_LARGEST_GRID, 50 * len(tried))
+        if nearly_spent and tried.penalties(conditions.apply(point[None]), running).any():
+            return search.exhaust(score)
         return point
 
+    def recommend(self, history: History, request: Request) -> Array:
+        return recommend(history, request)
+
     def _design_point(self, request: Request) -> Array:
-        """This trial's row of a Latin hypercube that all workers share."""
+        """This trial's row of a Latin hypercube that all workers share. Trial 0 is not part of it."""
         size, d = max(self.n_startup_trials - 1, 1), len(request.lower)
         design, row = divmod(request.number + size - 1, size)
         strata = np.random.default_rng([request.seed, design]).random((size, d)).argsort(axis=0)[row]
-        return request.lower + (request.upper - request.lower) * (strata + request.rng.random(d)) / size
+        point: Array = (
+            request.lower + (request.upper - request.lower) * (strata + request.rng.random(d)) / size
+        )
+        return point
 
-    def _merit(
-        self, model: Model, evidence: Evidence, pending: Array, request: Request
-    ) -> tuple[Score, Array]:
+    def _merit(self, model: Model, evidence: Evidence, pending: Array, request: Request) -> Score:
         both = model.features(np.concatenate([evidence.points, pending]))
         rows, waiting = both[: len(evidence.points)], both[len(evidence.points) :]
         objectives = [model.fit(signal, rows, waiting) for signal in evidence.objectives]
-        limits = [model.fit(signal, rows, waiting[:0]) for signal in evidence.limits]
+        limits = [Limit(model.fit(signal, rows)) for signal in evidence.constraints]
+        if evidence.failure:
+            limits.append(Limit.of_failure(model.fit(evidence.failure, rows), rows))
         front = evidence.front
         if len(waiting) and len(front) and not limits:
-            # Running trials are expected to land on their estimates; there is no gain in matching them.
+            # Running trials are expected to land on their estimates, so there is no gain in matching those.
             front = np.vstack(
                 [front, np.transpose([fit.regression.predict(waiting)[0] for fit in objectives])]
             )
-        boldness, margin, pull = _TURNS[request.number % len(_TURNS)]
-        exploration = self.exploration * boldness * (model.n_active / 7) ** _DIMENSION_POWER
-        bound = Bound(objectives, limits, front, exploration, margin * _MARGIN)
-        split = model.features.n_coordinates
-        ranked = rows[evidence.ranking, :split]
+
+        turn = _TURNS[request.number % len(_TURNS)]
+        exploration = self.exploration * turn.boldness * (_USUAL_PARAMETERS / model.n_active) ** _SHRINKAGE
+        bound = Bound(objectives, limits, front, exploration, self.exploration * turn.margin)
+        best = rows[evidence.ranking[:1], : model.features.n_coordinates]
 
         def merit(points: Array) -> Array:
             candidates = model.features(points)
-            if not pull:
+            if not turn.pull:
                 return bound(candidates)
-            distance = squared_distances(candidates[:, :split], ranked[:1])[:, 0]
-            return bound(candidates, pull * _PULL / model.n_active * distance)
+            distance = squared_distances(candidates[:, : best.shape[1]], best)[:, 0] / model.n_active
+            return bound(candidates, turn.pull * distance)
 
-        near = squared_distances(ranked, ranked) < _BASIN_RADIUS**2 * model.n_active
-        heads = np.flatnonzero(near.argmax(axis=1) == np.arange(len(ranked)))[1 : 1 + _OTHER_BASINS]
-        best = np.arange(min(len(ranked), max(_BEST, len(evidence.front))))
-        points = evidence.points[evidence.ranking]
-        leaders = points[np.concatenate([best, heads])]
-        if np.isnan(leaders).any():
-            filler = points[np.isnan(points).argmin(axis=0), np.arange(points.shape[1])]
-            leaders = np.where(np.isnan(leaders), np.nan_to_num(filler, nan=0.5), leaders)
-        return merit, leaders
-
-    @one_thread()
-    def expected_losses(self, history: History) -> Array:
-        model = Model.of(history)
-        trusted = model.trusted(history, len(history))
-        evidence = gather(history, trusted, _MOST_TO_RECOMMEND_FROM)
-        fit = model.refit(evidence.objectives[0], model.features(evidence.points))
-        scores = np.full(len(history), np.inf)
-        for rows in np.array_split(trusted, 1 + len(trusted) // 2048):
-            scores[rows] = fit.regression.predict(model.features(history.points[rows]))[0]
-        return scores
+        return merit

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_hpo.search.evidence import Evidence, Signal, gather
+from bandit_hpo.search.evidence import MOST_TRIALS, Evidence, Signal, gather
 from bandit_hpo.search.features import Features
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array, Indices
@@ -41,7 +41,7 @@ class Fit:
 
     signal: Signal
     regression: KernelRegression
-    roughness: float
+    noise: float
 
 
 class Model:
@@ -66,26 +66,25 @@ class Model:
                 model._refit(history, length, {} if length == chain[0] else model._kernels)
         return model
 
-    def evidence(self, history: History, length: int) -> Evidence:
-        """The evidence in the first `length` trials."""
-        return gather(history, self.trusted(history, length))
+    def evidence(self, history: History, *, most: int = MOST_TRIALS) -> Evidence:
+        return gather(history, self.trusted(history, len(history)), most)
 
     def _refit(self, history: History, length: int, starts: dict[str, Array]) -> None:
-        evidence = self.evidence(history, length)
+        evidence = gather(history, self.trusted(history, length))
         self.n_active = _n_active(evidence.points)
         self._family, self._length = self.features.family(self.n_active), length
         rows = self.features(evidence.points)
         self._kernels = {s.name: _tune(self._family, rows, s, starts.get(s.name)) for s in evidence.signals}
 
-    def fit(self, signal: Signal, rows: Array, pending: Array) -> Fit:
+    def fit(self, signal: Signal, rows: Array, pending: Array | None = None) -> Fit:
         """Regress `signal` on the features of the evidence, `rows`. Those without a target count as pending."""
         z = self._kernels.get(signal.name, np.zeros(len(self._family.centre)))
         return _regress(self._family, z, signal, rows, pending)
 
-    def refit(self, signal: Signal, rows: Array) -> Fit:
+    def refit(self, signal: Signal, points: Array) -> Fit:
         """Like `fit`, with a kernel chosen for these very trials."""
-        family = self.features.family(self.n_active)
-        return _regress(family, _tune(family, rows, signal, None), signal, rows, rows[:0])
+        rows, family = self.features(points), self.features.family(_n_active(points))
+        return _regress(family, _tune(family, rows, signal, None), signal, rows, None)
 
     def trusted(self, history: History, length: int) -> Indices:
         """The first `length` trials, less the inherited ones if they mispredict this study's own."""
@@ -106,11 +105,10 @@ class Model:
 
     def _predicts(self, history: History, theirs: Indices, ours: Indices) -> bool:
         evidence = gather(history, theirs)
-        rows, family = self.features(evidence.points), self.features.family(_n_active(evidence.points))
         for signal, losses in zip(evidence.objectives, history.losses[ours].T, strict=True):
-            fit = _regress(family, _tune(family, rows, signal, None), signal, rows, rows[:0])
+            fit = self.refit(signal, evidence.points)
             mean, deviation = fit.regression.predict(self.features(history.points[ours]))
-            surprise = np.abs(signal.warp(losses) - mean) / np.sqrt(deviation**2 + fit.roughness**2 + 0.1)
+            surprise = np.abs(signal.warp(losses) - mean) / np.sqrt(deviation**2 + fit.noise**2 + 0.1)
             if np.median(surprise) > _MOST_SURPRISE:
                 return False
         return True
@@ -126,8 +124,9 @@ def _tune(family: KernelFamily, rows: Array, signal: Signal, start: Array | None
     return family.fit(rows[signal.known], signal.targets, start, _STEPS)
 
 
-def _regress(family: KernelFamily, z: Array, signal: Signal, rows: Array, pending: Array) -> Fit:
+def _regress(family: KernelFamily, z: Array, signal: Signal, rows: Array, pending: Array | None) -> Fit:
     kernel, ridge = family.member(z)
+    pending = rows[:0] if pending is None else pending
     if len(pending) or not signal.known.all():
         rows = np.concatenate([rows[signal.known], rows[~signal.known], pending])
     return Fit(signal, KernelRegression(kernel, rows, signal.targets, ridge=ridge), ridge**0.5)

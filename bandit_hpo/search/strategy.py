@@ -70,5 +70,5 @@ class Strategy(Protocol):
     def propose(self, history: History, request: Request) -> Array:
         """The next point, with a coordinate for every parameter, active or not."""
 
-    def expected_losses(self, history: History) -> Array:
-        """For each trial, a score that orders the trials as their true losses would, luck aside."""
+    def recommend(self, history: History, request: Request) -> Array:
+        """The point with the lowest expected loss, NaN where inactive. Some trial's loss is usable."""

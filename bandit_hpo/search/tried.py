@@ -5,8 +5,8 @@ import numpy as np
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array, keys
 
-#: Added to the score of a repeat. It is finite, so that in a spent space the best repeat still wins.
-PENALTY = 1e9
+# Added to the score of a repeat. It is finite, so that in a spent space the best repeat still wins.
+_PENALTY = 1e9
 
 
 class Tried:
@@ -42,7 +42,7 @@ class Tried:
         if not (losses.keys().isdisjoint(candidates) and pending.isdisjoint(candidates)):
             for row, key in enumerate(candidates):
                 if key in pending:
-                    penalties[row] = 2 * PENALTY
+                    penalties[row] = 2 * _PENALTY
                 elif key in losses and not (self._noisy and losses[key]):
-                    penalties[row] = PENALTY if losses[key] else 2 * PENALTY
+                    penalties[row] = _PENALTY if losses[key] else 2 * _PENALTY
         return penalties

@@ -7,8 +7,8 @@ from typing import ClassVar
 from bandit_hpo.arguments import check_count, check_weight
 from bandit_hpo.bandits.rules import Rule, thompson_index, ucb_index
 from bandit_hpo.search.arms import Arms
-from bandit_hpo.search.kernel_ucb import KernelUCBSearch
 from bandit_hpo.search.partition import Partition
+from bandit_hpo.search.recommendation import recommend
 from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.space import Array
 
@@ -41,11 +41,11 @@ class _IndexSearch:
             return Arms.of(history).propose(request, rule, self.exploration * arm_weight)
         return Partition.of(history).propose(request, rule, self.exploration * cell_weight)
 
-    def expected_losses(self, history: History) -> Array:
+    def recommend(self, history: History, request: Request) -> Array:
         if self._is_small(history):
-            return Arms.of(history).expected_losses(history)
-        # No setting was tried twice, so only a model can tell merit from luck.
-        return KernelUCBSearch().expected_losses(history)
+            return Arms.of(history).recommend(history)
+        # Few settings were tried twice, so only a model can tell merit from luck.
+        return recommend(history, request)
 
 
 class UCBSearch(_IndexSearch):

@@ -1,6 +1,7 @@
 """Put losses of any scale, diverged ones included, on a scale that a kernel regression can fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class Warp:
         centred = bent - bent.sum() / len(bent)
         deviation = float(np.sqrt(centred @ centred / len(bent)))
         return cls(anchor, knee, quantile(bent, _PRIOR_QUANTILE), deviation if deviation > 1e-9 else 1.0)
+
+    @cached_property
+    def zero(self) -> float:
+        """Where 0 lands."""
+        return float(self(np.zeros(1))[0])
 
     def __call__(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
