@@ -12,7 +12,8 @@ from bandit_hpo.search.model import Fit
 from bandit_hpo.search.warp import quantile
 from bandit_hpo.space import Array
 
-_RISK_WEIGHT = 0.5
+_RISK_WEIGHT = 1.5
+_SMALL_GAIN = 0.01
 _LEAST_EXTENT = 0.3
 _FRONT_GAIN = 3.0
 
@@ -20,7 +21,7 @@ _FRONT_GAIN = 3.0
 _STEP_BLUR = 0.2
 # The loss often falls towards a crash, so a mere price on risk would be paid again and again. Instead,
 # points need room in proportion to the share of the last few trials that failed.
-_RECENT_TRIALS, _ROOM_IF_ALL_FAILED, _TRESPASS_WEIGHT = 8, 4.0, 30.0
+_RECENT_TRIALS, _ROOM_IF_ALL_FAILED, _TRESPASS_WEIGHT = 8, 5.0, 50.0
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Bound:
 
     def __call__(self, rows: Array, handicap: Array | float = 0.0) -> Array:
         # The arcsinh keeps the order, and keeps any promise small beside a limit's price.
-        score = np.arcsinh(self._shortfall(rows, handicap)) if len(self.front) else np.zeros(len(rows))
+        score = np.arcsinh(self._shortfall(rows, handicap) / _SMALL_GAIN) if len(self.front) else np.zeros(len(rows))
         for limit in self.limits:
             score += limit.price(rows)
         return score

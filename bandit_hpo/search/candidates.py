@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,24 @@ from bandit_hpo.surrogate.kernels import squared_distances
 Score = Callable[[Array], Array]
 
 _BEST, _OTHER_BASINS, _BASIN_RADIUS = 3, 4, 0.2
-_MUTANTS, _STRANGERS = 256, 128
-_ROUNDS, _ROUND_SIZE, _SURVIVORS = 2, 64, 4
+_ROUND_SIZE, _SURVIVORS = 56, 4
+# A space of up to this many settings is searched whole.
+_SMALL_GRID = 400
 _STEP, _STEP_DECAY = 0.3, 0.6
 _CHANGED = 2.5
-_DESCENTS = 2
 _DESCENT_STEPS = np.geomspace(1e-3, 1, 16)[:, None]
 _NUDGE = 1e-5
 # A parameter with more levels than this has a useful slope.
 _SMOOTH_LEVELS = 12
+
+
+class Effort(NamedTuple):
+    """How many mutants and random points start a search, and how many rounds and descents follow."""
+
+    mutants: int = 192
+    strangers: int = 96
+    rounds: int = 2
+    descents: int = 1
 
 
 def leaders(evidence: Evidence, n_active: float) -> Array:
@@ -53,13 +63,13 @@ class CandidateSearch:
         np.maximum(points, self._request.lower, out=points)
         return self._space.snap(np.minimum(points, self._request.upper, out=points))
 
-    def minimise(self, score: Score, starts: Array) -> Array:
+    def minimise(self, score: Score, starts: Array, effort: Effort) -> Array:
         """The best point found, starting from `starts` and from anywhere."""
-        if math.prod(self._space.levels.tolist()) <= _MUTANTS + _STRANGERS:
+        if math.prod(self._space.levels.tolist()) <= _SMALL_GRID:
             return self.exhaust(score)
-        points = np.concatenate([self._mutate(starts, _MUTANTS, _STEP), self._strangers()])
+        points = np.concatenate([self._mutate(starts, effort.mutants, _STEP), self._strangers(effort.strangers)])
         scores = score(self.allow(points))
-        for turn in range(1, _ROUNDS + 1):
+        for turn in range(1, effort.rounds + 1):
             best = scores.argsort()[:_SURVIVORS]
             mutants = self.allow(self._mutate(points[best], _ROUND_SIZE, _STEP * _STEP_DECAY**turn))
             points, scores = (
@@ -67,7 +77,7 @@ class CandidateSearch:
                 np.concatenate([scores[best], score(mutants)]),
             )
         point: Array = points[scores.argmin()]
-        for _ in range(_DESCENTS):
+        for _ in range(effort.descents):
             point = self._descend(score, point)
         return point
 
@@ -78,10 +88,10 @@ class CandidateSearch:
         point: Array = points[scores.argmin()]
         return point
 
-    def _strangers(self) -> Array:
+    def _strangers(self, count: int) -> Array:
         """Random points, many of them on faces and corners, where a uniform draw never lands."""
-        uniform = self._request.uniform(_STRANGERS)
-        stretch = 1 + 2 * self._rng.random((_STRANGERS, 1)) * ~self._space.categorical
+        uniform = self._request.uniform(count)
+        stretch = 1 + 2 * self._rng.random((count, 1)) * ~self._space.categorical
         return 0.5 + (uniform - 0.5) * stretch
 
     def _mutate(self, parents: Array, count: int, step: float) -> Array:

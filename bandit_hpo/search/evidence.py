@@ -20,7 +20,7 @@ _FIRST_TRIALS = 12
 # A long study has trials to spare for small differences: past this many, that floor fades.
 _FADE_AFTER = 100
 # A front, or a constraint's boundary, needs its geometry kept, so its warp is this much straighter.
-_STRAIGHTER = 4.0
+_STRAIGHTER = 12.0
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ _CURVE = np.array([1.4, 1.0, 0.62, 0.46, 0.38])
 
 # Medians of the log-normal priors, for standardised targets and d active parameters.
 _LENGTH = 0.45  # times √d, so that two random points stay equally correlated as d grows
-_CURVE_VARIANCE = 0.25  # over d
+_CURVE_VARIANCE = 0.15  # over d
 _VARIANCE = 1.0
 _RIDGE = 1e-3
 _LENGTH_SPREAD, _CURVE_SPREAD, _RIDGE_SPREAD = 1.0, 2.0, 3.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_hpo.arguments import check_count, check_weight
 from bandit_hpo.search.bound import Bound, Limit
-from bandit_hpo.search.candidates import CandidateSearch, Score, leaders
+from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders
 from bandit_hpo.search.conditions import learn_conditions
 from bandit_hpo.search.evidence import Evidence
 from bandit_hpo.search.model import Model
@@ -27,11 +27,16 @@ class Turn(NamedTuple):
     margin: float
     #: The handicap for each unit of mean squared distance from the best trial.
     pull: float
+    effort: Effort
 
 
 # No one weight suits both a smooth bowl and a landscape of many basins, so trials take turns:
 # look anywhere, look near the best trial, refine it.
-_TURNS = (Turn(1.2, 0.09, 0.0), Turn(1.0, 0.09, 2.1), Turn(0.3, 0.0, 2.1))
+_TURNS = (
+    Turn(boldness=1.2, margin=0.05, pull=0.0, effort=Effort(160, 112, rounds=2, descents=1)),
+    Turn(boldness=1.1, margin=0.05, pull=3.0, effort=Effort(160, 16, rounds=1, descents=1)),
+    Turn(boldness=0.45, margin=0.0, pull=0.0, effort=Effort(128, 16, rounds=1, descents=2)),
+)
 # With more parameters there is more to explore than any budget allows, so the weight shrinks.
 _USUAL_PARAMETERS, _SHRINKAGE = 7, 0.4
 _DESIGN_ALTERNATIVES = 32
@@ -59,14 +64,15 @@ class KernelUCBSearch:
         model = Model.of(history)
         search = CandidateSearch(space, request, model.n_active)
         evidence = model.evidence(history) if len(history) >= max(self.n_startup_trials, 1) else None
-        merit = self._merit(model, evidence, pending, request) if evidence and evidence.objectives else None
+        turn = _TURNS[request.number % len(_TURNS)]
+        merit = self._merit(model, evidence, pending, turn) if evidence and evidence.objectives else None
 
         def score(points: Array) -> Array:
             points = conditions.apply(points)
             return (merit(points) if merit else 0) + tried.penalties(points, running)
 
         if evidence and merit:
-            point = search.minimise(score, leaders(evidence, model.n_active))
+            point = search.minimise(score, leaders(evidence, model.n_active), turn.effort)
         else:
             points = search.allow(
                 np.vstack([self._design_point(request), request.uniform(_DESIGN_ALTERNATIVES)])
@@ -91,7 +97,7 @@ class KernelUCBSearch:
         )
         return point
 
-    def _merit(self, model: Model, evidence: Evidence, pending: Array, request: Request) -> Score:
+    def _merit(self, model: Model, evidence: Evidence, pending: Array, turn: Turn) -> Score:
         both = model.features(np.concatenate([evidence.points, pending]))
         rows, waiting = both[: len(evidence.points)], both[len(evidence.points) :]
         objectives = [model.fit(signal, rows, waiting) for signal in evidence.objectives]
@@ -105,7 +111,6 @@ class KernelUCBSearch:
                 [front, np.transpose([fit.regression.predict(waiting)[0] for fit in objectives])]
             )
 
-        turn = _TURNS[request.number % len(_TURNS)]
         exploration = self.exploration * turn.boldness * (_USUAL_PARAMETERS / model.n_active) ** _SHRINKAGE
         bound = Bound(objectives, limits, front, exploration, self.exploration * turn.margin)
         best = rows[evidence.ranking[:1], : model.features.n_coordinates]

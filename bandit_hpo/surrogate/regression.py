@@ -12,6 +12,10 @@ from scipy.linalg import lapack
 
 from bandit_hpo.surrogate.kernels import Array, Kernel
 
+# glibc hands large temporaries back to the system, and faulting them in again is a fifth of a proposal's
+# cost. Once it has seen a bigger block freed, it keeps them.
+np.empty(2**20)
+
 
 def inverse_factor(gram: Array, ridge: float | Array) -> Array:
     """L⁻¹, where L·Lᵀ = gram + ridge·I. The ridge grows if rounding has made the sum indefinite."""
