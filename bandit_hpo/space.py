@@ -66,6 +66,8 @@ def _check_range(dimension: Float | Int) -> None:
         raise ValueError(f"{dimension}: low and high must be finite, with low <= high")
     if dimension.log and dimension.low <= 0:
         raise ValueError(f"{dimension}: a log scale needs low > 0")
+    if dimension.log and dimension.step != type(dimension).step:
+        raise ValueError(f"{dimension}: a log scale cannot have a step")
     if dimension.step is not None and not dimension.step > 0:
         raise ValueError(f"{dimension}: step must be positive")
 
@@ -100,9 +102,7 @@ class Space:
         return len(self.names)
 
     def _scale(self, values: Array) -> Array:
-        # An enqueued value may lie outside its range, and even outside the logarithm's.
-        positive = np.maximum(values, np.finfo(float).tiny)
-        return np.log(positive, out=values.copy(), where=self._log)
+        return np.log(values, out=values.copy(), where=self._log)
 
     def encode(self, values: Array) -> Array:
         """The points of `values`. A value outside its range lies outside the cube."""
@@ -137,7 +137,7 @@ class Space:
 
     def grid(self) -> Array:
         """Every point of a finite space."""
-        rungs = np.indices(self.levels.astype(int)).reshape(len(self), -1).T
+        rungs = np.indices(self.levels.astype(int).tolist()).reshape(len(self), -1).T
         return self.encode(self._low + rungs * self._step)
 
 

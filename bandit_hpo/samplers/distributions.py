@@ -39,13 +39,8 @@ def to_param(distribution: BaseDistribution, value: float) -> Any:
 
 def param_at(distribution: BaseDistribution, coordinate: float) -> Any:
     """The parameter at a unit coordinate of its own distribution."""
-    if distribution.single():
-        return (
-            distribution.choices[0] if isinstance(distribution, CategoricalDistribution) else distribution.low
-        )  # type: ignore[attr-defined]
-    return to_param(
-        distribution, Space({"": to_dimension(distribution)}).decode(np.array([coordinate])).item()
-    )
+    space = Space({"": to_dimension(distribution)})
+    return to_param(distribution, space.decode(np.array([coordinate])).item())
 
 
 def _hull(known: BaseDistribution, new: BaseDistribution) -> BaseDistribution:
@@ -120,7 +115,7 @@ class StudySpace:
         if distribution == self.distributions[name]:
             return param
         if distribution.single():
-            return param_at(distribution, 0)
+            return param_at(distribution, 0.5)
         own = Space({name: to_dimension(distribution)})
         return param_at(distribution, own.encode(np.array([float(param)])).item())
 

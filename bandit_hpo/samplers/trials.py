@@ -63,6 +63,8 @@ class TrialLog:
         self.parameters = StudySpace()
         self.finished: list[FrozenTrial] = []
         self.running: list[FrozenTrial] = []
+        #: The parameters that this study's objective is known to ask for.
+        self.own_names: set[str] = set()
         self._identity = study.study_name, study.directions
         self._key = _study_key(study)
         self._signs = [1.0 if d == StudyDirection.MINIMIZE else -1.0 for d in study.directions]
@@ -84,9 +86,9 @@ class TrialLog:
         if self._identity != (study.study_name, study.directions) or len(trials) < self._n_seen:
             return False
         return all(
-            (now := trials[then.number]) is then
-            or (now.datetime_complete, now.values) == (then.datetime_complete, then.values)
-            for then in self.finished[-1:]
+            (now := trials[then.number]).datetime_start == then.datetime_start
+            and (then.values is None or now.values == then.values)
+            for then in self.finished[-1:] + self.running[-1:]
         )
 
     def read(self, trials: list[FrozenTrial]) -> None:
@@ -99,6 +101,7 @@ class TrialLog:
             if trial.state.is_finished():
                 self._append(trial)
         for trial in self.running:
+            self.own_names.update(trial.params)
             for name, distribution in trial.distributions.items():
                 if name not in self.parameters.distributions:
                     self.parameters.cover(name, distribution)
@@ -116,6 +119,7 @@ class TrialLog:
         self._pruned.extend([trial.state == TrialState.PRUNED])
         own = proposal["study"] == self._key if proposal else bool(_private.enqueued_params(trial))
         self._inherited.extend([not own])
+        self.own_names.update(trial.params if own else ())
         self._curves.append({step: self._signs[0] * v for step, v in trial.intermediate_values.items()})
         self._constraint_names.update(dict.fromkeys(_private.constraints(trial)))
 

@@ -18,7 +18,7 @@ _ROUND_SIZE, _SURVIVORS = 56, 4
 # A space of up to this many settings is searched whole.
 _SMALL_GRID = 400
 _STEP, _STEP_DECAY = 0.3, 0.6
-_CHANGED = 2.5
+_CHANGED, _JUMP_RATE = 2.5, 0.2
 _DESCENT_STEPS = np.geomspace(1e-3, 1, 16)[:, None]
 _NUDGE = 1e-5
 # A parameter with more levels than this has a useful slope.
@@ -102,9 +102,10 @@ class CandidateSearch:
         changed[: count // 4] |= ~categorical
         sizes = np.maximum(step * np.exp(0.7 * rng.standard_normal((count, 1))), self._least_step)
         moved = points + sizes * rng.standard_normal(points.shape)
-        if categorical.any():
-            moved[:, categorical] = rng.random((count, categorical.sum()))
-        return np.where(changed, moved, points)
+        # A jump lands anywhere, and a number's lands on an end of its range half the time.
+        jumps = categorical | (rng.random(points.shape) < _JUMP_RATE)
+        landing = 0.5 + (rng.random(points.shape) - 0.5) * (2 - categorical)
+        return np.where(changed, np.where(jumps, landing, moved), points)
 
     def _descend(self, score: Score, point: Array) -> Array:
         """One step down the slope, with all its differences in one batch and all step lengths in another."""

@@ -7,6 +7,8 @@ import numpy as np
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array, Indices, Mask, Space
 
+_PATIENCE = 32
+
 
 @dataclass(frozen=True)
 class _Test:
@@ -45,37 +47,44 @@ class Conditions:
 
 def learn_conditions(history: History) -> Conditions:
     """The conditions that explain the history. They are kept until a trial contradicts them."""
+    conditions: Conditions
     conditions, checked = history.memo.get("conditions", (Conditions(()), 0))
     while checked < len(history):
+        points = history.points[checked:]
+        present = ~np.isnan(points)
+        if not conditions.rules and present.all():
+            break
+        predicted = ~np.isnan(conditions.apply(np.where(present, points, 0.5)))
         # A trial that failed or was pruned may have stopped before it asked for everything.
-        rows = checked + np.flatnonzero(~np.isnan(history.losses[checked:, 0]))
-        absent = np.isnan(history.points[rows])
-        if not (conditions.rules or absent.any()):
+        wrong = ((predicted != present) & (present | ~np.isnan(history.losses[checked:, :1]))).any(axis=1)
+        if not wrong.any():
             break
-        predicted = np.isnan(conditions.apply(np.where(absent, 0.5, history.points[rows])))
-        wrong = rows[(predicted != absent).any(axis=1)]
-        if not len(wrong):
-            break
-        checked = wrong[0] + 1
-        complete = ~np.isnan(history.losses[:checked, 0])
-        conditions = _explain(history.space, history.points[:checked][complete])
-    history.memo["conditions"] = conditions, len(history)
+        checked += int(wrong.argmax()) + 1
+        conditions = _explain(history.space, history.points[:checked], ~np.isnan(history.losses[:checked, 0]))
+        # No rule explains an erratic objective, so a long study does not try again at every trial.
+        checked += checked // _PATIENCE
+    history.memo["conditions"] = conditions, max(checked, len(history))
     return conditions
 
 
-def _explain(space: Space, points: Array) -> Conditions:
+def _explain(space: Space, points: Array, complete: Mask) -> Conditions:
     present = ~np.isnan(points)
     groups: dict[bytes, list[int]] = {}
-    for column in np.flatnonzero(~present.all(axis=0) & present.any(axis=0)):
+    for column in np.flatnonzero(~present[complete].all(axis=0)).tolist():
         groups.setdefault(present[:, column].tobytes(), []).append(column)
-    # Larger groups of trials first, so that a parent is settled before its children.
-    ordered = sorted(groups.values(), key=lambda columns: -present[:, columns[0]].sum())
-    return Conditions(tuple((np.array(c), _tests(space, points, present[:, c[0]], c)) for c in ordered))
+    rules = []
+    # The most often active first, so that a parent is settled before its children.
+    for columns in sorted(groups.values(), key=lambda columns: -present[:, columns[0]].sum()):
+        active = present[:, columns[0]]
+        telling = active | complete
+        tests = _tests(space, points[telling], active[telling], columns) if active.any() else None
+        rules.append((np.array(columns), tests))
+    return Conditions(tuple(rules))
 
 
 def _tests(space: Space, points: Array, active: Mask, columns: list[int]) -> tuple[_Test, ...] | None:
     """A few tests that pass on the `active` trials and fail on the others."""
-    parents = [p for p in np.flatnonzero(~np.isnan(points[active]).any(axis=0)) if p not in columns]
+    parents = [p for p in np.flatnonzero(~np.isnan(points[active]).any(axis=0)).tolist() if p not in columns]
     # Categories are the likeliest cause, then integers; a float often separates a few trials by chance.
     parents.sort(key=lambda p: space.levels[p] * (not space.categorical[p]))
     options: list[_Test] = []

@@ -51,8 +51,8 @@ class Evidence:
         return [*self.objectives, *self.constraints, *filter(None, [self.failure])]
 
 
-def gather(history: History, rows: Indices, most: int = MOST_TRIALS) -> Evidence:
-    """The evidence in `rows` of the history, or in `most` of them."""
+def gather(history: History, rows: Indices, most: int = MOST_TRIALS, straighter: float = 1.0) -> Evidence:
+    """The evidence in `rows` of the history, or in `most` of them. `straighter` softens the warp."""
     points, losses = history.points[rows], history.losses[rows]
     # A trial outside the present ranges teaches the model, but like an infeasible one it is not one to beat.
     outside = (np.abs(points - 0.5) > 0.5).any(axis=1)
@@ -80,8 +80,8 @@ def gather(history: History, rows: Indices, most: int = MOST_TRIALS) -> Evidence
         if len(first):
             knee = max(knee, _LEAST_KNEE * fade * quantile(gaps(first[:, column], anchor), 0.35))
         if losses.shape[1] > 1:
-            knee = _straighten(max(knee, float(gaps(best, anchor).max())))
-        warp = Warp.fit(values, anchor, knee)
+            knee = _STRAIGHTER * max(knee, float(gaps(best, anchor).max()))
+        warp = Warp.fit(values, anchor, straighter * knee)
         objectives.append(Signal(f"loss {column}", known, warp(values), warp))
         front[:, column] = warp(best)[: len(front)]
 
@@ -99,16 +99,12 @@ def _finite(values: Array) -> Array:
     return values.clip(finite.min(), finite.max()) if len(finite) else np.sign(values)
 
 
-def _straighten(knee: float) -> float:
-    return min(_STRAIGHTER * knee, 1e308)
-
-
 def _limit(name: str, values: Array) -> Signal | None:
     if not (values > 0).any():
         return None
     known = ~np.isnan(values)
     sizes = np.abs(values[np.isfinite(values)]) / 2
-    warp = Warp.fit(values[known], 0.0, _straighten(quantile(sizes, 0.5) if len(sizes) else 1.0))
+    warp = Warp.fit(values[known], 0.0, _STRAIGHTER * quantile(sizes, 0.5) if len(sizes) else 1.0)
     return Signal(name, known, warp(values[known]), warp)
 
 

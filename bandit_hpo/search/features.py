@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.polynomial.legendre import leg2poly
 
 from bandit_hpo.space import Array, Space
 from bandit_hpo.surrogate.fitting import KernelFamily
@@ -10,13 +11,18 @@ from bandit_hpo.surrogate.fitting import KernelFamily
 # Losses often change fastest at the end of a range, as with a momentum near 1 or a penalty near 0.
 # This much of an arcsine stretches the ends.
 _END_STRETCH = 0.6
-# Each number has its own curve: a line, a parabola and three cosines, with these deviations.
+_FARTHEST = 6
+# Each number has its own curve: a Legendre series, whose terms have these relative deviations.
 _CURVE = np.array([1.4, 1.0, 0.62, 0.46, 0.38])
+_DEGREES = np.arange(1, len(_CURVE) + 1)
+# Row k holds the coefficients of 1, t, t², … in term k. Over −1 ≤ t ≤ 1 the terms' variances sum to 1.
+_TERMS = np.array([np.pad(leg2poly([0] * k + [1]), (0, len(_CURVE) - k)) for k in _DEGREES])
+_TERMS *= (np.sqrt(2 * _DEGREES + 1) * _CURVE / np.linalg.norm(_CURVE))[:, None]
 
 # Medians of the log-normal priors, for standardised targets and d active parameters.
 _LENGTH = 0.45  # times √d, so that two random points stay equally correlated as d grows
 _CURVE_VARIANCE = 0.15  # over d
-_VARIANCE = 1.0
+_VARIANCE = 1.4
 _RIDGE = 1e-3
 _LENGTH_SPREAD, _CURVE_SPREAD, _RIDGE_SPREAD = 1.0, 2.0, 3.0
 
@@ -34,31 +40,26 @@ class Features:
         self._option_groups = np.repeat(categories, counts)
         self._options = np.concatenate([(np.arange(count) + 0.5) / count for count in counts] + [[]])
         self._n_parameters = len(space)
-        # Each basis function is scaled to unit variance over its range.
-        self._gains = _CURVE / np.linalg.norm(_CURVE) * np.sqrt([12, 180, 2, 2, 2])
         self.n_coordinates = len(self._numbers) + len(self._options)
 
     def __call__(self, points: Array) -> Array:
         # Built by columns, so that each step runs over contiguous memory.
-        k, split = len(self._numbers), self.n_coordinates
-        table = np.empty((2 * split + 4 * k + 1, len(points)))
-        x = points.T[self._numbers] - 0.5
-        inactive = np.isnan(x)
-        x[inactive] = 0
-        x.clip(-3, 3, out=x)  # Trials from an old range may lie anywhere.
-        within = x.clip(-0.5, 0.5)
-        table[:k] = x + _END_STRETCH * (np.arcsin(2 * within) / np.pi - within)
-
-        curves = table[split : split + 5 * k].reshape(5, k, len(points))
-        first = np.sin(np.pi * within)  # Chebyshev's recurrence gives the higher harmonics.
-        curves[0], curves[1], curves[2] = within, within * within - 1 / 12, 2 * first * first - 1
-        curves[3], curves[4] = first * (2 * curves[2] - 1), 2 * curves[2] ** 2 - 1
-        curves *= self._gains[:, None, None]
-        if inactive.any():
-            curves *= ~inactive
+        k, split, degree = len(self._numbers), self.n_coordinates, len(_CURVE)
+        table = np.empty((2 * split + (degree - 1) * k + 1, len(points)))
+        t = 2 * points.T[self._numbers] - 1
+        active = t == t
+        t = np.where(active, t, 0)
+        powers = np.empty((degree + 1, *t.shape))
+        # A trial from an old range may lie anywhere.
+        powers[0], powers[1] = active, np.minimum(np.maximum(t, -1), 1)
+        for power in range(2, degree + 1):
+            np.multiply(powers[power - 1], powers[1], out=powers[power])
+        stretch = np.arcsin(powers[1]) / np.pi - powers[1] / 2
+        table[:k] = np.minimum(np.maximum(t, -_FARTHEST), _FARTHEST) / 2 + _END_STRETCH * stretch
+        table[split : split + degree * k] = (_TERMS @ powers.reshape(degree + 1, -1)).reshape(-1, len(points))
         if len(self._options):
-            table[split + 5 * k : -1] = points.T[self._option_groups] == self._options[:, None]
-            table[k:split] = table[split + 5 * k : -1] * 0.5**0.5
+            table[split + degree * k : -1] = points.T[self._option_groups] == self._options[:, None]
+            table[k:split] = table[split + degree * k : -1] * 0.5**0.5
         table[-1] = 1
         return table.T
 
@@ -68,7 +69,7 @@ class Features:
         medians = [_LENGTH * math.sqrt(n_active), _CURVE_VARIANCE / n_active, 1, _VARIANCE, _RIDGE]
         return KernelFamily(
             matern_groups=np.concatenate([self._numbers, self._option_groups]),
-            linear_groups=np.concatenate([*[self._numbers] * 5, self._option_groups, [self._n_parameters]]),
+            linear_groups=np.concatenate([*[self._numbers] * len(_CURVE), self._option_groups, [self._n_parameters]]),
             centre=np.repeat(np.log(medians), counts),
             spread=np.repeat([_LENGTH_SPREAD, _CURVE_SPREAD, 0, 1, _RIDGE_SPREAD], counts),
         )

@@ -33,9 +33,9 @@ class Turn(NamedTuple):
 # No one weight suits both a smooth bowl and a landscape of many basins, so trials take turns:
 # look anywhere, look near the best trial, refine it.
 _TURNS = (
-    Turn(boldness=1.2, margin=0.05, pull=0.0, effort=Effort(160, 112, rounds=2, descents=1)),
-    Turn(boldness=1.1, margin=0.05, pull=3.0, effort=Effort(160, 16, rounds=1, descents=1)),
-    Turn(boldness=0.45, margin=0.0, pull=0.0, effort=Effort(128, 16, rounds=1, descents=2)),
+    Turn(boldness=1.2, margin=0.05, pull=0.0, effort=Effort(128, 96, rounds=1, descents=1)),
+    Turn(boldness=1.1, margin=0.05, pull=3.0, effort=Effort(128, 16, rounds=1, descents=1)),
+    Turn(boldness=0.45, margin=0.0, pull=0.0, effort=Effort(96, 16, rounds=1, descents=2)),
 )
 # With more parameters there is more to explore than any budget allows, so the weight shrinks.
 _USUAL_PARAMETERS, _SHRINKAGE = 7, 0.4

@@ -12,14 +12,15 @@ import numpy as np
 from bandit_hpo.search.evidence import MOST_TRIALS, Evidence, Signal, gather
 from bandit_hpo.search.features import Features
 from bandit_hpo.search.strategy import History
+from bandit_hpo.search.warp import quantile
 from bandit_hpo.space import Array, Indices
 from bandit_hpo.surrogate import KernelRegression
 from bandit_hpo.surrogate.fitting import KernelFamily
 
-_GROWTH = 0.12
+_GROWTH = 0.16
 _LONGEST_WAIT = 64
 _CHAIN = 8
-_STEPS = 20
+_STEPS = 12
 
 # Inherited trials are dropped if, from this many own trials on, they miss the median one by this much.
 _LEAST_CHECKS, _MOST_CHECKS = 3, 12
@@ -66,8 +67,8 @@ class Model:
                 model._refit(history, length, {} if length == chain[0] else model._kernels)
         return model
 
-    def evidence(self, history: History, *, most: int = MOST_TRIALS) -> Evidence:
-        return gather(history, self.trusted(history, len(history)), most)
+    def evidence(self, history: History, *, most: int = MOST_TRIALS, straighter: float = 1.0) -> Evidence:
+        return gather(history, self.trusted(history, len(history)), most, straighter)
 
     def _refit(self, history: History, length: int, starts: dict[str, Array]) -> None:
         evidence = gather(history, self.trusted(history, length))
@@ -77,7 +78,7 @@ class Model:
         self._kernels = {s.name: _tune(self._family, rows, s, starts.get(s.name)) for s in evidence.signals}
 
     def fit(self, signal: Signal, rows: Array, pending: Array | None = None) -> Fit:
-        """Regress `signal` on the features of the evidence, `rows`. Those without a target count as pending."""
+        """Regress `signal` on the evidence's features, `rows`. Those without a target count as pending."""
         z = self._kernels.get(signal.name, np.zeros(len(self._family.centre)))
         return _regress(self._family, z, signal, rows, pending)
 
@@ -109,7 +110,7 @@ class Model:
             fit = self.refit(signal, evidence.points)
             mean, deviation = fit.regression.predict(self.features(history.points[ours]))
             surprise = np.abs(signal.warp(losses) - mean) / np.sqrt(deviation**2 + fit.noise**2 + 0.1)
-            if np.median(surprise) > _MOST_SURPRISE:
+            if quantile(surprise, 0.8) > _MOST_SURPRISE:
                 return False
         return True
 

@@ -1,5 +1,6 @@
 """Put losses of any scale, diverged ones included, on a scale that a kernel regression can fit."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +37,7 @@ class Warp:
         if not knee > 0:  # Most values tie with the anchor.
             distances = np.abs(gaps(values, anchor))
             knee = distances[distances > 0].min() if distances.any() else 1.0
+        knee = min(knee, sys.float_info.max)
         bent = cls(anchor, knee)(values)
         centred = bent - bent.sum() / len(bent)
         deviation = float(np.sqrt(centred @ centred / len(bent)))
