@@ -144,4 +144,4 @@ class Space:
 def keys(points: Array) -> list[bytes]:
     """A hashable for each snapped point, equal where the points are."""
     rows = np.ascontiguousarray(np.fmax(points, -np.inf) + 0.0)  # One spelling of NaN, and of zero.
-    return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()  # type: ignore[no-any-return]
+    return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()

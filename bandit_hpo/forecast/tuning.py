@@ -53,9 +53,12 @@ def open_study(storage: optuna.storages.BaseStorage | None, *, seed: int) -> opt
     study = optuna.create_study(
         study_name=STUDY_NAME, storage=storage, sampler=KernelUCBSampler(seed=seed), load_if_exists=True
     )
-    # Left by a process that was killed. The sampler would take them for work in hand, and keep away.
-    for abandoned in study.get_trials(states=[TrialState.RUNNING]):
-        study.tell(abandoned.number, state=TrialState.FAIL)
+    # Left by a process that was killed. `study.tell` would teach the sampler that their settings crash.
+    if storage is not None:
+        study_id = storage.get_study_id_from_name(STUDY_NAME)
+        for abandoned in study.get_trials(states=[TrialState.RUNNING]):
+            trial_id = storage.get_trial_id_from_study_id_trial_number(study_id, abandoned.number)
+            storage.set_trial_state_values(trial_id, TrialState.FAIL)
     if not study.get_trials(states=[TrialState.COMPLETE, TrialState.WAITING]):
         study.enqueue_trial(asdict(Hyperparameters()))
     return study

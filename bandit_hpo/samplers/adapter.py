@@ -72,7 +72,9 @@ class BanditSampler(BaseSampler):
         with self._lock:
             log = self._read(study)
             # An inherited parameter may have other choices here, and Optuna raises if offered those.
-            return {n: log.parameters.distributions[n] for n in log.parameters.space.names if n in log.own_names}
+            return {
+                n: log.parameters.distributions[n] for n in log.parameters.space.names if n in log.own_names
+            }
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
@@ -112,9 +114,7 @@ class BanditSampler(BaseSampler):
 
     def _read(self, study: Study) -> TrialLog:
         if len(study.directions) > 1 and not self.strategy.multi_objective:
-            raise ValueError(
-                f"{type(self).__name__} takes one objective; KernelUCBSampler takes several"
-            )
+            raise ValueError(f"{type(self).__name__} takes one objective; KernelUCBSampler takes several")
         trials = _private.all_trials(study)
         if self._log is None or not self._log.follows(study, trials):
             self._log = TrialLog(study)

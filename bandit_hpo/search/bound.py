@@ -69,7 +69,11 @@ class Bound:
 
     def __call__(self, rows: Array, handicap: Array | float = 0.0) -> Array:
         # The arcsinh keeps the order, and keeps any promise small beside a limit's price.
-        score = np.arcsinh(self._shortfall(rows, handicap) / _SMALL_GAIN) if len(self.front) else np.zeros(len(rows))
+        score = (
+            np.arcsinh(self._shortfall(rows, handicap) / _SMALL_GAIN)
+            if len(self.front)
+            else np.zeros(len(rows))
+        )
         for limit in self.limits:
             score += limit.price(rows)
         return score

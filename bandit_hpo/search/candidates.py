@@ -67,7 +67,9 @@ class CandidateSearch:
         """The best point found, starting from `starts` and from anywhere."""
         if math.prod(self._space.levels.tolist()) <= _SMALL_GRID:
             return self.exhaust(score)
-        points = np.concatenate([self._mutate(starts, effort.mutants, _STEP), self._strangers(effort.strangers)])
+        points = np.concatenate(
+            [self._mutate(starts, effort.mutants, _STEP), self._strangers(effort.strangers)]
+        )
         scores = score(self.allow(points))
         for turn in range(1, effort.rounds + 1):
             best = scores.argsort()[:_SURVIVORS]

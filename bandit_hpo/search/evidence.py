@@ -65,7 +65,7 @@ def gather(history: History, rows: Indices, most: int = MOST_TRIALS, straighter:
     complete = (losses < np.inf).all(axis=1)
     if (pruned := history.pruned[rows]).any() and losses.shape[1] == 1:
         losses = complete_pruned(losses[:, 0], pruned, [history.curves[row] for row in rows])[:, None]
-    known = (losses < np.inf).all(axis=1)
+    known = np.asarray((losses < np.inf).all(axis=1))
     feasible = complete & (violation == 0)
     if not feasible.any() and not (history.constraints[rows] > 0).any():
         feasible = known

@@ -16,7 +16,7 @@ _FARTHEST = 6
 _CURVE = np.array([1.4, 1.0, 0.62, 0.46, 0.38])
 _DEGREES = np.arange(1, len(_CURVE) + 1)
 # Row k holds the coefficients of 1, t, t², … in term k. Over −1 ≤ t ≤ 1 the terms' variances sum to 1.
-_TERMS = np.array([np.pad(leg2poly([0] * k + [1]), (0, len(_CURVE) - k)) for k in _DEGREES])
+_TERMS = np.array([np.pad(leg2poly([0] * k + [1]), (0, len(_CURVE) - k)) for k in _DEGREES.tolist()])
 _TERMS *= (np.sqrt(2 * _DEGREES + 1) * _CURVE / np.linalg.norm(_CURVE))[:, None]
 
 # Medians of the log-normal priors, for standardised targets and d active parameters.
@@ -69,7 +69,9 @@ class Features:
         medians = [_LENGTH * math.sqrt(n_active), _CURVE_VARIANCE / n_active, 1, _VARIANCE, _RIDGE]
         return KernelFamily(
             matern_groups=np.concatenate([self._numbers, self._option_groups]),
-            linear_groups=np.concatenate([*[self._numbers] * len(_CURVE), self._option_groups, [self._n_parameters]]),
+            linear_groups=np.concatenate(
+                [*[self._numbers] * len(_CURVE), self._option_groups, [self._n_parameters]]
+            ),
             centre=np.repeat(np.log(medians), counts),
             spread=np.repeat([_LENGTH_SPREAD, _CURVE_SPREAD, 0, 1, _RIDGE_SPREAD], counts),
         )

@@ -11,7 +11,7 @@ from bandit_hpo.search.bound import Bound, Limit
 from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders
 from bandit_hpo.search.conditions import learn_conditions
 from bandit_hpo.search.evidence import Evidence
-from bandit_hpo.search.model import Model
+from bandit_hpo.search.model import Model, audit_is_due
 from bandit_hpo.search.recommendation import recommend
 from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.search.tried import Tried
@@ -63,7 +63,8 @@ class KernelUCBSearch:
         running = set(keys(pending))
         model = Model.of(history)
         search = CandidateSearch(space, request, model.n_active)
-        evidence = model.evidence(history) if len(history) >= max(self.n_startup_trials, 1) else None
+        by_design = len(history) < max(self.n_startup_trials, 1) or audit_is_due(history, len(pending))
+        evidence = None if by_design else model.evidence(history)
         turn = _TURNS[request.number % len(_TURNS)]
         merit = self._merit(model, evidence, pending, turn) if evidence and evidence.objectives else None
 

@@ -12,7 +12,6 @@ import numpy as np
 from bandit_hpo.search.evidence import MOST_TRIALS, Evidence, Signal, gather
 from bandit_hpo.search.features import Features
 from bandit_hpo.search.strategy import History
-from bandit_hpo.search.warp import quantile
 from bandit_hpo.space import Array, Indices
 from bandit_hpo.surrogate import KernelRegression
 from bandit_hpo.surrogate.fitting import KernelFamily
@@ -22,9 +21,11 @@ _LONGEST_WAIT = 64
 _CHAIN = 8
 _STEPS = 12
 
-# Inherited trials are dropped if, from this many own trials on, they miss the median one by this much.
-_LEAST_CHECKS, _MOST_CHECKS = 3, 12
-_MOST_SURPRISE = 2.5
+# Inherited trials may come from another objective. They must predict the study's first own trials,
+# some of which are audits: random points, since the search would test them only where they look good.
+_CHECKS, _AUDITS = 12, (1, 4, 7)
+_SURPRISE, _MOST_SURPRISES = 3.0, 1
+_MODEL_ERROR = 0.3
 
 
 @functools.lru_cache(maxsize=4)
@@ -94,9 +95,9 @@ class Model:
             usable = np.isfinite(history.losses[:length]).all(axis=1)
             theirs, ours = (
                 np.flatnonzero(inherited & usable),
-                np.flatnonzero(~inherited & usable)[:_MOST_CHECKS],
+                np.flatnonzero(~inherited & usable)[:_CHECKS],
             )
-            if len(ours) >= _LEAST_CHECKS and len(theirs := theirs[theirs < ours[-1]]):
+            if len(ours) > _MOST_SURPRISES and len(theirs := theirs[theirs < ours[-1]]):
                 key = len(theirs), len(ours)
                 if key not in self._verdicts:
                     self._verdicts[key] = self._predicts(history, theirs, ours)
@@ -109,10 +110,17 @@ class Model:
         for signal, losses in zip(evidence.objectives, history.losses[ours].T, strict=True):
             fit = self.refit(signal, evidence.points)
             mean, deviation = fit.regression.predict(self.features(history.points[ours]))
-            surprise = np.abs(signal.warp(losses) - mean) / np.sqrt(deviation**2 + fit.noise**2 + 0.1)
-            if quantile(surprise, 0.8) > _MOST_SURPRISE:
+            surprise = np.abs(signal.warp(losses) - mean) / np.sqrt(
+                deviation**2 + fit.noise**2 + _MODEL_ERROR**2
+            )
+            if np.count_nonzero(surprise > _SURPRISE) > _MOST_SURPRISES:
                 return False
         return True
+
+
+def audit_is_due(history: History, n_pending: int) -> bool:
+    n_inherited = int(np.count_nonzero(history.inherited))
+    return n_inherited > _CHECKS and len(history) - n_inherited + n_pending in _AUDITS
 
 
 def _n_active(points: Array) -> float:

@@ -1,0 +1,38 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+# The oldest Optuna that the samplers support, tested beside the pinned one.
+OLD_OPTUNA := .venv/optuna-4.8.0
+
+.PHONY: demo test lint bench bench-quick
+
+demo: .venv/.installed
+	$(BIN)/bandit-hpo forecast --demo
+
+test: lint $(OLD_OPTUNA)
+	PYTHONPATH=$(OLD_OPTUNA) $(BIN)/pytest -q -n 2 tests/samplers
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-bench
+	$(BIN)/python benchmarks/run.py $(PARTS)
+
+bench-quick: .venv/.installed-bench
+	$(BIN)/python benchmarks/run.py --quick $(PARTS)
+
+.venv/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+	touch $@
+
+.venv/.installed-bench: benchmarks/requirements.txt .venv/.installed
+	$(BIN)/pip install --quiet -c requirements.txt -r benchmarks/requirements.txt
+	touch $@
+
+$(OLD_OPTUNA): | .venv/.installed
+	$(BIN)/pip install --quiet --no-deps --target $@ optuna==4.8.0

@@ -1,0 +1,55 @@
+"""The setting with the lowest expected loss, which under noise is not the one that did best."""
+
+import numpy as np
+
+from bandit_hpo.search.candidates import CandidateSearch, Effort
+from bandit_hpo.search.conditions import learn_conditions
+from bandit_hpo.search.model import Model
+from bandit_hpo.search.strategy import History, Request
+from bandit_hpo.space import Array
+from bandit_hpo.surrogate.blas import one_thread
+
+# This runs once, so it can afford more trials than a proposal.
+_MOST_TRIALS = 600
+# A sharp warp magnifies the luckiest losses.
+_STRAIGHTER = 4.0
+# Below this deviation of standardised noise, the best trial is no fluke.
+_NEGLIGIBLE_NOISE = 0.03
+# A guess counts against itself by this many deviations.
+_CAUTION = 0.5
+_EFFORT = Effort(rounds=4, descents=8)
+
+
+@one_thread()
+def recommend(history: History, request: Request) -> Array:
+    """`history` must have one objective, and a completed, feasible trial."""
+    model, conditions = Model.of(history), learn_conditions(history)
+    losses = history.usable_losses()
+    trusted = model.trusted(history, len(history))
+    usable = trusted[losses[trusted] < np.inf]
+    if not len(usable):
+        return history.points[losses.argmin()]
+    evidence = model.evidence(history, most=_MOST_TRIALS, straighter=_STRAIGHTER)
+    fit = model.refit(evidence.objectives[0], evidence.points)
+    luckiest: Array = history.points[usable[losses[usable].argmin()]]
+    if fit.noise < _NEGLIGIBLE_NOISE:
+        return luckiest
+
+    def cautious_loss(points: Array) -> Array:
+        mean, deviation = fit.regression.predict(model.features(conditions.apply(points)))
+        return mean + _CAUTION * deviation
+
+    batches = np.array_split(history.points[usable], 1 + len(usable) // 2048)
+    best: Array = history.points[usable[np.concatenate([cautious_loss(batch) for batch in batches]).argmin()]]
+    if evidence.constraints or evidence.failure:
+        return best  # Only a setting that was tried is known to be safe.
+
+    def in_same_branch(points: Array) -> Array:
+        strays = (np.isnan(conditions.apply(points)) != np.isnan(best)).any(axis=1)
+        return cautious_loss(points) + 1e9 * strays
+
+    search = CandidateSearch(history.space, request, model.n_active)
+    found = conditions.apply(
+        search.minimise(in_same_branch, np.nan_to_num(best[None], nan=0.5), _EFFORT)[None]
+    )
+    return found[0] if in_same_branch(found) < cautious_loss(best[None]) else best
