@@ -2,7 +2,9 @@
 
 import threading
 import zlib
+from collections import deque
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -41,14 +43,19 @@ class BanditSampler(BaseSampler):
         self._seed = (
             int(np.random.default_rng().integers(2**63)) if seed is None else check_count("seed", seed)
         )
+        self._forget()
+
+    def _forget(self) -> None:
         self._lock = threading.Lock()
         self._log: TrialLog | None = None
+        self._started_here: deque[tuple[int, datetime | None]] = deque(maxlen=8 * _RIVALS)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_lock": None, "_log": None}
+        return self.__dict__ | dict.fromkeys(["_lock", "_log", "_started_here"])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _lock=threading.Lock())
+        self.__dict__.update(state)
+        self._forget()
 
     def recommend(self, study: Study) -> dict[str, Any]:
         """The parameters with the best expected value, where `study.best_params` are the luckiest."""
@@ -103,6 +110,10 @@ class BanditSampler(BaseSampler):
             rng = self._rng(trial.number, zlib.crc32(param_name.encode(errors="replace")))
             return param_at(param_distribution, rng.random())
 
+    def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        with self._lock:
+            self._started_here.append((trial.number, trial.datetime_start))
+
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
@@ -140,14 +151,13 @@ class BanditSampler(BaseSampler):
             with _usual_numpy():
                 return parameters.decode(self.strategy.propose(history, request))
 
-        others = {
-            other.number: intended_params(other) for other in log.running if other.number != trial.number
-        }
-        pending: list[Mapping[str, Any]] = [params for params in others.values() if params]
-        for number, params in others.items():
-            if not params and trial.number - _RIVALS <= number < trial.number:
+        others = [(other, intended_params(other)) for other in log.running if other.number != trial.number]
+        pending: list[Mapping[str, Any]] = [params for _, params in others if params]
+        for other, params in others:
+            elsewhere = (other.number, other.datetime_start) not in self._started_here
+            if not params and elsewhere and trial.number - _RIVALS <= other.number < trial.number:
                 # Another process is choosing from the same history at this moment. Work out its choice.
-                pending.append(choose(number, pending, {}))
+                pending.append(choose(other.number, pending, {}))
         fixed = {**held, **_private.enqueued_params(trial), **trial.params}
         proposal = choose(trial.number, pending, {n: fixed[n] for n in history.space.names if n in fixed})
         return {name: parameters.nearest(name, d, proposal.get(name)) for name, d in asked.items()}
