@@ -11,7 +11,7 @@ def bumpy_bowl(trial, count=10):
     return float((np.arange(1, count + 1) * shifted**2 + 3 * np.sin(2 * shifted)).sum())
 
 
-def milliseconds_per_trial(sampler, n_trials, *, count=10, seconds=2.0):
+def milliseconds_per_trial(sampler, n_trials, *, count=10, seconds=8.0):
     """Load a history of `n_trials`, then time the next ones, enough of them to include refits.
 
     The history is random for the most part, because GPSampler would take hours to make its own.
@@ -20,10 +20,11 @@ def milliseconds_per_trial(sampler, n_trials, *, count=10, seconds=2.0):
     def objective(trial):
         return bumpy_bowl(trial, count)
 
-    warm_up, batch = 2, 8
-    most = max(24, min(n_trials // 4, 256))
+    # The warm-up takes KernelUCB past its cheap checks of a history that it did not make.
+    warm_up, batch = 12, 8
+    most = max(32, min(n_trials // 5, 256))
     study = new_study("random", 0)
-    study.optimize(objective, n_trials=n_trials - warm_up - batch)
+    study.optimize(objective, n_trials=n_trials - warm_up - most // 2)
     study.sampler = new_study(sampler, 0).sampler
     cpu_seconds(study, objective, warm_up)
     spent = done = 0

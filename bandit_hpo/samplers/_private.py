@@ -32,8 +32,11 @@ def read_note(trial: FrozenTrial, key: str) -> Any:
     pieces: list[str] = []
     while piece := trial.system_attrs.get(f"{key}:{len(pieces)}"):
         pieces.append(piece)
-    # A retried trial inherits its forerunner's attributes, so a longer note may have left a tail.
-    return json.JSONDecoder().raw_decode("".join(pieces))[0] if pieces else None
+    try:
+        # A longer note that was written over, or a retried trial's forerunner, may have left a tail.
+        return json.JSONDecoder().raw_decode("".join(pieces))[0] if pieces else None
+    except json.JSONDecodeError:  # Caught halfway through being written over.
+        return None
 
 
 def enqueued_params(trial: FrozenTrial) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from bandit_hpo.search.strategy import Request, Strategy
 
 # Of the trials just before this one, those still choosing a point are forestalled. Older ones are dead.
 _RIVALS = 8
+_ATTEMPTS = 4
 
 
 def _usual_numpy() -> np.errstate:
@@ -91,8 +92,20 @@ class BanditSampler(BaseSampler):
             # PartialFixedSampler withholds the names that it fixes; the last trial shows their values.
             last = log.finished[-1].params if log.finished else {}
             withheld = {name: param for name, param in last.items() if name not in search_space}
-            proposal = self._propose(log, trial, search_space, withheld) if search_space else {}
-            record_proposal(study, trial, proposal)
+            for _ in range(_ATTEMPTS):
+                n_finished = len(log.finished)
+                known = {trial.number} | {other.number for other in log.running if intended_params(other)}
+                proposal = self._propose(log, trial, search_space, withheld) if search_space else {}
+                record_proposal(study, trial, proposal)
+                # Each process writes and then reads, so of two that chose alike, at least one finds out.
+                log = self._read(study)
+                news = [
+                    intended_params(t)
+                    for t in log.finished[n_finished:] + log.running
+                    if t.number not in known
+                ]
+                if not any(params and params.items() <= proposal.items() for params in news):
+                    break
             return proposal
 
     def sample_independent(

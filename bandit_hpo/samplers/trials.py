@@ -36,7 +36,9 @@ def record_failure(study: Study, trial: FrozenTrial) -> None:
 
 
 def intended_params(trial: FrozenTrial) -> dict[str, Any]:
-    """What a running trial has used, or is about to."""
+    """What a trial has used, or is about to."""
+    if trial.state.is_finished():
+        return trial.params
     proposal = _private.read_note(trial, _PROPOSAL) or {"params": {}}
     return {**proposal["params"], **_private.enqueued_params(trial), **trial.params}
 
@@ -128,7 +130,7 @@ class TrialLog:
         history = self.history()
         distances = np.abs(np.nan_to_num(history.points, nan=-9) - np.nan_to_num(point, nan=-9)).sum(axis=1)
         distances[history.usable_losses() == np.inf] = np.inf
-        trial = self.finished[distances.argmin()]
+        trial = self.finished[np.lexsort((history.usable_losses(), distances))[0]]
         # A range that depends on another parameter is known to hold only for the trial's own values.
         if not distances.min() or any(
             d != self.parameters.distributions[n] for n, d in trial.distributions.items()

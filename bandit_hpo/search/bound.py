@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from bandit_hpo.search.model import Fit
+from bandit_hpo.search.fits import Fit
 from bandit_hpo.search.warp import quantile
 from bandit_hpo.space import Array
 
-_RISK_WEIGHT = 1.5
-_SMALL_GAIN = 0.01
+# With limits, a score is about −log(gain) − _RISK_WEIGHT·log P(feasible), down to gains this small.
+_RISK_WEIGHT, _SMALL_GAIN = 1.5, 0.01
+# Objectives are compared in units of the front's extent, which is zero while it has one member.
 _LEAST_EXTENT = 0.3
+# Puts gains on a front, which are shares of its extent, on the scale of one objective's.
 _FRONT_GAIN = 3.0
 
 # Failure is a step, which a smooth regression places only to within this much.

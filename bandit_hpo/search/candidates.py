@@ -13,14 +13,14 @@ from bandit_hpo.surrogate.kernels import squared_distances
 
 Score = Callable[[Array], Array]
 
+# Trials within this root-mean-square distance of a better one are in its basin.
 _BEST, _OTHER_BASINS, _BASIN_RADIUS = 3, 4, 0.2
 _ROUND_SIZE, _SURVIVORS = 56, 4
 # A space of up to this many settings is searched whole.
 _SMALL_GRID = 400
-_STEP, _STEP_DECAY = 0.3, 0.6
-_CHANGED, _JUMP_RATE = 2.5, 0.2
-_DESCENT_STEPS = np.geomspace(1e-3, 1, 16)[:, None]
-_NUDGE = 1e-5
+# A mutation changes this many parameters on average, by a step that shrinks with each round.
+_CHANGED, _STEP, _STEP_DECAY, _JUMP_RATE = 2.5, 0.3, 0.6, 0.2
+_DESCENT_STEPS, _NUDGE = np.geomspace(1e-3, 1, 16)[:, None], 1e-5
 # A parameter with more levels than this has a useful slope.
 _SMOOTH_LEVELS = 12
 

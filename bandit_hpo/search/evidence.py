@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_hpo.search.pruned import complete_pruned
+from bandit_hpo.search.ranking import pareto, rank, thin
 from bandit_hpo.search.strategy import History
 from bandit_hpo.search.warp import Warp, gaps, quantile
 from bandit_hpo.space import Array, Indices, Mask
 
-#: A regression's cost is cubic in its trials, so a longer study is modelled on this many of them.
-MOST_TRIALS = 160
+# A regression's cost is cubic in its trials, so a longer study is modelled on this many of them.
+_MOST_TRIALS = 160
 
+# The warp bends at this quantile of the losses.
 _KNEE_QUANTILE = 0.45
 # Once trials crowd one optimum, their quantiles shrink, and the warp would magnify differences too
 # small to matter. So the knee stays above this share of what the search has gained since its start.
@@ -51,7 +53,7 @@ class Evidence:
         return [*self.objectives, *self.constraints, *filter(None, [self.failure])]
 
 
-def gather(history: History, rows: Indices, most: int = MOST_TRIALS, straighter: float = 1.0) -> Evidence:
+def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter: float = 1.0) -> Evidence:
     """The evidence in `rows` of the history, or in `most` of them. `straighter` softens the warp."""
     points, losses = history.points[rows], history.losses[rows]
     # A trial outside the present ranges teaches the model, but like an infeasible one it is not one to beat.
@@ -60,7 +62,7 @@ def gather(history: History, rows: Indices, most: int = MOST_TRIALS, straighter:
     first = losses[np.isfinite(losses).all(axis=1)][:_FIRST_TRIALS]
     fade = min(1, _FADE_AFTER / len(rows)) ** 3
     if len(rows) > most:
-        kept = _thin(_rank(losses, violation, most), most)
+        kept = thin(rank(losses, violation, most), most)
         rows, points, losses, violation = rows[kept], points[kept], losses[kept], violation[kept]
     complete = (losses < np.inf).all(axis=1)
     if (pruned := history.pruned[rows]).any() and losses.shape[1] == 1:
@@ -87,7 +89,7 @@ def gather(history: History, rows: Indices, most: int = MOST_TRIALS, straighter:
 
     constraints = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
     failure = _limit("failure", np.where(known, -1.0, 1.0)) if known.any() else None
-    ranking = _rank(losses, violation, most)
+    ranking = rank(losses, violation, most)
     return Evidence(points, ranking, objectives, front, list(filter(None, constraints)), failure)
 
 
@@ -106,43 +108,3 @@ def _limit(name: str, values: Array) -> Signal | None:
     sizes = np.abs(values[np.isfinite(values)]) / 2
     warp = Warp.fit(values[known], 0.0, _STRAIGHTER * quantile(sizes, 0.5) if len(sizes) else 1.0)
     return Signal(name, known, warp(values[known]), warp)
-
-
-def pareto(losses: Array) -> Indices:
-    """The rows that no other row dominates. Of equal rows, the first."""
-    if losses.shape[1] == 1:
-        return losses.argmin(axis=0) if len(losses) else np.arange(0)
-    order, front = np.lexsort(losses.T[::-1]), []
-    if losses.shape[1] == 2:
-        second = losses[order, 1]
-        return order[second < np.minimum.accumulate(np.append(np.inf, second))[:-1]]
-    while len(order):
-        front.append(order[0])
-        order = order[(losses[order] < losses[order[0]]).any(axis=1)]
-    return np.array(front, dtype=np.intp)
-
-
-def _rank(losses: Array, violation: Array, needed: int) -> Indices:
-    """Feasible trials by loss or by Pareto layer, then the others by violation, then the failures."""
-    usable = (losses < np.inf).all(axis=1)
-    violation = np.where(usable, violation, np.nan)
-    if losses.shape[1] == 1:
-        return np.lexsort((losses[:, 0], violation))
-    layers = np.full(len(losses), np.inf)
-    left = np.flatnonzero(violation == 0)
-    while len(left) and (placed := np.isfinite(layers).sum()) < needed // 2:
-        layer = pareto(losses[left])
-        # Golden-ratio offsets order a layer so that any head of it is spread along the front.
-        layers[left[layer]] = placed + (np.arange(len(layer)) * 0.618 + len(losses) * 0.382) % 1
-        left = np.delete(left, layer)
-    return np.lexsort((layers, violation))
-
-
-def _thin(ranking: Indices, most: int) -> Indices:
-    """The best trials, the latest, and a spread of the rest, oldest first."""
-    n = len(ranking)
-    kept = np.zeros(n, dtype=bool)
-    kept[ranking[: 2 * most // 5]] = kept[-(2 * most // 5) :] = True
-    rest = np.flatnonzero(~kept)
-    kept[rest[np.linspace(0, len(rest) - 1, most - kept.sum()).astype(int)]] = True
-    return np.flatnonzero(kept)

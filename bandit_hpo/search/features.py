@@ -20,11 +20,16 @@ _TERMS = np.array([np.pad(leg2poly([0] * k + [1]), (0, len(_CURVE) - k)) for k i
 _TERMS *= (np.sqrt(2 * _DEGREES + 1) * _CURVE / np.linalg.norm(_CURVE))[:, None]
 
 # Medians of the log-normal priors, for standardised targets and d active parameters.
-_LENGTH = 0.45  # times √d, so that two random points stay equally correlated as d grows
+_LENGTH = 0.5  # times √d, so that two random points stay equally correlated as d grows
 _CURVE_VARIANCE = 0.15  # over d
 _VARIANCE = 1.4
 _RIDGE = 1e-3
 _LENGTH_SPREAD, _CURVE_SPREAD, _RIDGE_SPREAD = 1.0, 2.0, 3.0
+
+
+def mean_active(points: Array) -> float:
+    """How many parameters a trial uses, on average."""
+    return max(1.0, np.count_nonzero(~np.isnan(points)) / len(points))
 
 
 class Features:

@@ -11,7 +11,8 @@ from bandit_hpo.search.bound import Bound, Limit
 from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders
 from bandit_hpo.search.conditions import learn_conditions
 from bandit_hpo.search.evidence import Evidence
-from bandit_hpo.search.model import Model, audit_is_due
+from bandit_hpo.search.inheritance import audit_is_due
+from bandit_hpo.search.model import Model
 from bandit_hpo.search.recommendation import recommend
 from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.search.tried import Tried
@@ -40,6 +41,8 @@ _TURNS = (
 # With more parameters there is more to explore than any budget allows, so the weight shrinks.
 _USUAL_PARAMETERS, _SHRINKAGE = 7, 0.4
 _DESIGN_ALTERNATIVES = 32
+# Killed workers leave running trials behind for ever, so the regression takes only the latest.
+_MOST_PENDING = 256
 _LARGEST_GRID = 200_000
 
 
@@ -64,7 +67,7 @@ class KernelUCBSearch:
         model = Model.of(history)
         search = CandidateSearch(space, request, model.n_active)
         by_design = len(history) < max(self.n_startup_trials, 1) or audit_is_due(history, len(pending))
-        evidence = None if by_design else model.evidence(history)
+        evidence = None if by_design else model.evidence(history, len(history))
         turn = _TURNS[request.number % len(_TURNS)]
         merit = self._merit(model, evidence, pending, turn) if evidence and evidence.objectives else None
 
@@ -99,7 +102,7 @@ class KernelUCBSearch:
         return point
 
     def _merit(self, model: Model, evidence: Evidence, pending: Array, turn: Turn) -> Score:
-        both = model.features(np.concatenate([evidence.points, pending]))
+        both = model.features(np.concatenate([evidence.points, pending[-_MOST_PENDING:]]))
         rows, waiting = both[: len(evidence.points)], both[len(evidence.points) :]
         objectives = [model.fit(signal, rows, waiting) for signal in evidence.objectives]
         limits = [Limit(model.fit(signal, rows)) for signal in evidence.constraints]

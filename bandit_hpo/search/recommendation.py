@@ -4,7 +4,10 @@ import numpy as np
 
 from bandit_hpo.search.candidates import CandidateSearch, Effort
 from bandit_hpo.search.conditions import learn_conditions
-from bandit_hpo.search.model import Model
+from bandit_hpo.search.evidence import gather
+from bandit_hpo.search.features import Features, mean_active
+from bandit_hpo.search.fits import fit_afresh
+from bandit_hpo.search.inheritance import trusted_trials
 from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
@@ -23,20 +26,20 @@ _EFFORT = Effort(rounds=4, descents=8)
 @one_thread()
 def recommend(history: History, request: Request) -> Array:
     """`history` must have one objective, and a completed, feasible trial."""
-    model, conditions = Model.of(history), learn_conditions(history)
+    features, conditions = Features(history.space), learn_conditions(history)
     losses = history.usable_losses()
-    trusted = model.trusted(history, len(history))
+    trusted = trusted_trials(history, features, len(history))
     usable = trusted[losses[trusted] < np.inf]
     if not len(usable):
         return history.points[losses.argmin()]
-    evidence = model.evidence(history, most=_MOST_TRIALS, straighter=_STRAIGHTER)
-    fit = model.refit(evidence.objectives[0], evidence.points)
+    evidence = gather(history, trusted, _MOST_TRIALS, _STRAIGHTER)
+    fit = fit_afresh(features, evidence.objectives[0], evidence.points)
     luckiest: Array = history.points[usable[losses[usable].argmin()]]
     if fit.noise < _NEGLIGIBLE_NOISE:
         return luckiest
 
     def cautious_loss(points: Array) -> Array:
-        mean, deviation = fit.regression.predict(model.features(conditions.apply(points)))
+        mean, deviation = fit.regression.predict(features(conditions.apply(points)))
         return mean + _CAUTION * deviation
 
     batches = np.array_split(history.points[usable], 1 + len(usable) // 2048)
@@ -48,7 +51,7 @@ def recommend(history: History, request: Request) -> Array:
         strays = (np.isnan(conditions.apply(points)) != np.isnan(best)).any(axis=1)
         return cautious_loss(points) + 1e9 * strays
 
-    search = CandidateSearch(history.space, request, model.n_active)
+    search = CandidateSearch(history.space, request, mean_active(evidence.points))
     found = conditions.apply(
         search.minimise(in_same_branch, np.nan_to_num(best[None], nan=0.5), _EFFORT)[None]
     )

@@ -39,6 +39,11 @@ class KernelFamily:
     def n_groups(self) -> int:
         return (len(self.centre) - 3) // 2
 
+    @property
+    def mode(self) -> Array:
+        """The z that the prior favours."""
+        return np.zeros(len(self.centre))
+
     def member(self, z: Array) -> tuple[Sum, float]:
         """The kernel and the ridge at `z`."""
         matern, linear, ridge = self._parts(z)

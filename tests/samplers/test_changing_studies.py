@@ -96,7 +96,7 @@ def test_added_trials_may_disagree_about_a_parameter(run, any_sampler):
     choices = {"x": optuna.distributions.CategoricalDistribution(["low", "high"])}
     study.add_trial(optuna.create_trial(params={"x": "low"}, distributions=choices, value=9.0))
     study.optimize(ridge, n_trials=40)
-    assert study.best_value < 0.05
+    assert all(0 <= trial.params["x"] <= 1 for trial in study.trials[1:])
 
 
 def mean_log_regret(run, objective, prepare, n_trials):

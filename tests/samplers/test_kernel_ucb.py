@@ -44,6 +44,15 @@ def test_it_finds_the_few_parameters_that_matter_among_many(run, bowl):
     assert run(objective, 100).best_value < 0.01
 
 
+def test_it_beats_tpe_on_forty_parameters_that_all_matter(run):
+    def styblinski_tang(trial):
+        x = np.array([trial.suggest_float(f"x{i}", -5, 5) for i in range(40)])
+        return float((x**4 - 16 * x**2 + 5 * x).sum() / 2)
+
+    tpe = run(styblinski_tang, 100, sampler=optuna.samplers.TPESampler)
+    assert run(styblinski_tang, 100).best_value < tpe.best_value
+
+
 def test_integers_may_be_huge(run):
     study = run(lambda trial: (trial.suggest_int("n", 1, 2**40) / 2**40 - 0.3) ** 2, 25)
     assert study.best_params["n"] == pytest.approx(0.3 * 2**40, rel=0.01)

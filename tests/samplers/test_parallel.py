@@ -58,6 +58,23 @@ def test_workers_that_choose_at_the_same_moment_choose_differently(run, n_distin
     assert n_distinct(study.trials) == 16
 
 
+def test_a_worker_that_is_overtaken_while_it_chooses_chooses_again(run, n_distinct, monkeypatch):
+    study = run(small_grid, 10)
+    slow = workers(study, 1)[0]
+    choose = slow.sampler._propose
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        proposal = choose(*arguments)
+        study.enqueue_trial(proposal)
+        small_grid(study.ask())
+        return proposal
+
+    monkeypatch.setattr(slow.sampler, "_propose", overtaken)
+    small_grid(slow.ask())
+    assert n_distinct(study.trials) == 12
+
+
 def test_a_proposal_too_long_for_one_attribute_is_shared_whole(run, tmp_path):
     def objective(trial):
         return sum(trial.suggest_float(f'"é{index}"' * 40, 0, 1) for index in range(12))

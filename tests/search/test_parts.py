@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from bandit_hpo.search.bound import Bound
-from bandit_hpo.search.evidence import pareto
 from bandit_hpo.search.pruned import complete_pruned
+from bandit_hpo.search.ranking import pareto, thin
 from bandit_hpo.search.warp import Warp
 
 
@@ -51,6 +51,14 @@ def test_a_warp_keeps_the_order_of_any_losses_and_stays_finite(losses):
     warped = Warp.fit(losses, losses[0], 0.0)(losses)
     assert np.isfinite(warped).all()
     assert (np.diff(warped) >= 0).all()
+
+
+def test_a_long_study_is_thinned_to_its_best_and_latest_trials_and_a_spread():
+    ranking = np.random.default_rng(0).permutation(10_000)
+    kept = thin(ranking, 160)
+    assert len(kept) == 160
+    assert {*ranking[:64], *range(9936, 10_000)} < set(kept)
+    assert np.diff(kept).max() < 400
 
 
 def test_a_diverged_loss_does_not_flatten_the_others():
