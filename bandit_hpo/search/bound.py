@@ -18,6 +18,8 @@ _RISK_WEIGHT, _SMALL_GAIN = 1.5, 0.01
 _LEAST_EXTENT = 0.3
 # Puts gains on a front, which are shares of its extent, on the scale of one objective's.
 _FRONT_GAIN = 3.0
+# A sliver of gain on one objective is not worth a large loss on the others.
+_TRADE_OFF = 0.12
 
 # Failure is a step, which a smooth regression places only to within this much.
 _STEP_BLUR = 0.2
@@ -88,7 +90,8 @@ class Bound:
             # To join a front, a point must beat each member on some objective.
             extents = np.maximum(np.ptp(self.front, axis=0), _LEAST_EXTENT)
             lags = [(b[:, None] - f) / e for b, f, e in zip(bounds, self.front.T, extents, strict=True)]
-            shortfall: Array = _FRONT_GAIN * np.minimum.reduce(lags).max(axis=1)
+            lag = np.minimum.reduce(lags) + _TRADE_OFF * np.mean(lags, axis=0)
+            shortfall: Array = _FRONT_GAIN * lag.max(axis=1)
             return shortfall
         shortfall = bounds[0] - self.front.min() + handicap
         if not self.margin:

@@ -1,6 +1,7 @@
 """Turn a history into regression problems: which trials to learn from, and with what targets."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,10 +31,14 @@ class Signal:
     """One quantity to regress: an objective, a constraint, or failure."""
 
     name: str
-    #: Which of the evidence's trials have a target.
+    #: Which of the evidence's trials have a value.
     known: Mask
-    targets: Array
+    values: Array
     warp: Warp
+
+    @cached_property
+    def targets(self) -> Array:
+        return self.warp(self.values)
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter
         if losses.shape[1] > 1:
             knee = _STRAIGHTER * max(knee, float(gaps(best, anchor).max()))
         warp = Warp.fit(values, anchor, straighter * knee)
-        objectives.append(Signal(f"loss {column}", known, warp(values), warp))
+        objectives.append(Signal(f"loss {column}", known, values, warp))
         front[:, column] = warp(best)[: len(front)]
 
     constraints = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
@@ -107,4 +112,4 @@ def _limit(name: str, values: Array) -> Signal | None:
     known = ~np.isnan(values)
     sizes = np.abs(values[np.isfinite(values)]) / 2
     warp = Warp.fit(values[known], 0.0, _STRAIGHTER * quantile(sizes, 0.5) if len(sizes) else 1.0)
-    return Signal(name, known, warp(values[known]), warp)
+    return Signal(name, known, values[known], warp)

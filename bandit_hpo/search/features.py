@@ -24,6 +24,7 @@ _LENGTH = 0.5  # times √d, so that two random points stay equally correlated a
 _CURVE_VARIANCE = 0.15  # over d
 _VARIANCE = 1.4
 _RIDGE = 1e-3
+_BOWL_VARIANCES = 1.0, 0.005
 _LENGTH_SPREAD, _CURVE_SPREAD, _RIDGE_SPREAD = 1.0, 2.0, 3.0
 
 
@@ -38,7 +39,10 @@ class Features:
     Categories are one-hot in both. An inactive parameter contributes zeros, which is a range's middle.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, *, bowl: bool = False) -> None:
+        """With `bowl`, the landscape is expected to be little more than a parabola in each number."""
+        self._terms = _TERMS * (_DEGREES <= 2)[:, None] if bowl else _TERMS
+        self._variances = _BOWL_VARIANCES if bowl else (_CURVE_VARIANCE, _VARIANCE)
         self._numbers = np.flatnonzero(~space.categorical)
         categories = np.flatnonzero(space.categorical)
         counts = space.levels[categories].astype(int)
@@ -61,7 +65,9 @@ class Features:
             np.multiply(powers[power - 1], powers[1], out=powers[power])
         stretch = np.arcsin(powers[1]) / np.pi - powers[1] / 2
         table[:k] = np.minimum(np.maximum(t, -_FARTHEST), _FARTHEST) / 2 + _END_STRETCH * stretch
-        table[split : split + degree * k] = (_TERMS @ powers.reshape(degree + 1, -1)).reshape(-1, len(points))
+        table[split : split + degree * k] = (self._terms @ powers.reshape(degree + 1, -1)).reshape(
+            -1, len(points)
+        )
         if len(self._options):
             table[split + degree * k : -1] = points.T[self._option_groups] == self._options[:, None]
             table[k:split] = table[split + degree * k : -1] * 0.5**0.5
@@ -71,7 +77,13 @@ class Features:
     def family(self, n_active: float) -> KernelFamily:
         """The prior over kernels, for trials that use `n_active` parameters."""
         counts = [self._n_parameters, self._n_parameters, 1, 1, 1]
-        medians = [_LENGTH * math.sqrt(n_active), _CURVE_VARIANCE / n_active, 1, _VARIANCE, _RIDGE]
+        medians = [
+            _LENGTH * math.sqrt(n_active),
+            self._variances[0] / n_active,
+            1,
+            self._variances[1],
+            _RIDGE,
+        ]
         return KernelFamily(
             matern_groups=np.concatenate([self._numbers, self._option_groups]),
             linear_groups=np.concatenate(

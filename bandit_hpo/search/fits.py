@@ -37,7 +37,9 @@ def regress(family: KernelFamily, z: Array, signal: Signal, rows: Array, pending
     return Fit(signal, KernelRegression(kernel, rows, signal.targets, ridge=ridge), ridge**0.5)
 
 
-def fit_afresh(features: Features, signal: Signal, points: Array) -> Fit:
-    """A regression whose kernel is chosen for these very trials."""
+def fit_afresh(features: Features, signal: Signal, points: Array) -> tuple[Fit, float]:
+    """A regression whose kernel is chosen for these very trials, and its log posterior before warping."""
     rows, family = features(points), features.family(mean_active(points))
-    return regress(family, choose_kernel(family, signal, rows), signal, rows)
+    z = choose_kernel(family, signal, rows)
+    cost, _ = family.cost(z, rows[signal.known], signal.targets)
+    return regress(family, z, signal, rows), float(signal.warp.log_slopes(signal.values).sum() - cost)

@@ -37,7 +37,7 @@ def _predicts(history: History, features: Features, theirs: Indices, ours: Indic
     key = f"fits of {len(theirs)} inherited trials"
     if key not in history.memo:
         evidence = gather(history, theirs)
-        history.memo[key] = [fit_afresh(features, signal, evidence.points) for signal in evidence.objectives]
+        history.memo[key] = [fit_afresh(features, s, evidence.points)[0] for s in evidence.objectives]
     rows = features(history.points[ours])
     for fit, losses in zip(history.memo[key], history.losses[ours].T, strict=True):
         mean, deviation = fit.regression.predict(rows)

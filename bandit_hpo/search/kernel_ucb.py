@@ -116,6 +116,8 @@ class KernelUCBSearch:
             )
 
         exploration = self.exploration * turn.boldness * (_USUAL_PARAMETERS / model.n_active) ** _SHRINKAGE
+        if len(objectives) > 1:
+            exploration /= 2  # Filling a front spreads the trials already.
         bound = Bound(objectives, limits, front, exploration, self.exploration * turn.margin)
         best = rows[evidence.ranking[:1], : model.features.n_coordinates]
 

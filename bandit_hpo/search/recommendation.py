@@ -14,10 +14,11 @@ from bandit_hpo.surrogate.blas import one_thread
 
 # This runs once, so it can afford more trials than a proposal.
 _MOST_TRIALS = 600
-# A sharp warp magnifies the luckiest losses.
-_STRAIGHTER = 4.0
+# Noise hides all but the plainest shape, so a bowl competes with the search's flexible kernel; the likeliest
+# wins. Each comes with a factor that straightens the warp, which would magnify the luckiest losses.
+_MODELS = ((False, 4.0), (True, 4.0), (True, 1e3))
 # Below this deviation of standardised noise, the best trial is no fluke.
-_NEGLIGIBLE_NOISE = 0.03
+_NEGLIGIBLE_NOISE = 0.01
 # A guess counts against itself by this many deviations.
 _CAUTION = 0.5
 _EFFORT = Effort(rounds=4, descents=8)
@@ -26,14 +27,20 @@ _EFFORT = Effort(rounds=4, descents=8)
 @one_thread()
 def recommend(history: History, request: Request) -> Array:
     """`history` must have one objective, and a completed, feasible trial."""
-    features, conditions = Features(history.space), learn_conditions(history)
+    conditions = learn_conditions(history)
     losses = history.usable_losses()
-    trusted = trusted_trials(history, features, len(history))
+    trusted = trusted_trials(history, Features(history.space), len(history))
     usable = trusted[losses[trusted] < np.inf]
     if not len(usable):
         return history.points[losses.argmin()]
-    evidence = gather(history, trusted, _MOST_TRIALS, _STRAIGHTER)
-    fit = fit_afresh(features, evidence.objectives[0], evidence.points)
+    models = []
+    for bowl, straighter in _MODELS:
+        features, evidence = (
+            Features(history.space, bowl=bowl),
+            gather(history, trusted, _MOST_TRIALS, straighter),
+        )
+        models.append((features, *fit_afresh(features, evidence.objectives[0], evidence.points)))
+    features, fit, _ = max(models, key=lambda model: model[2])
     luckiest: Array = history.points[usable[losses[usable].argmin()]]
     if fit.noise < _NEGLIGIBLE_NOISE:
         return luckiest

@@ -48,6 +48,12 @@ class Warp:
         """Where 0 lands."""
         return float(self(np.zeros(1))[0])
 
+    def log_slopes(self, values: Array) -> Array:
+        """The log of the derivative, which makes likelihoods under different warps comparable."""
+        with np.errstate(over="ignore"):
+            ratio = np.abs(gaps(values, self.anchor)) / self.knee
+        return (_POWER - 1) * np.log1p(ratio) - np.log(self.knee) - np.log(2 * self.deviation)
+
     def __call__(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
             ratio = gaps(values, self.anchor) / self.knee

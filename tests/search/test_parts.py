@@ -61,6 +61,14 @@ def test_a_long_study_is_thinned_to_its_best_and_latest_trials_and_a_spread():
     assert np.diff(kept).max() < 400
 
 
+def test_a_warps_slope_matches_finite_differences():
+    losses = np.array([-3, 0.2, 0.3, 40])
+    warp = Warp.fit(losses, 0.1, 0.5)
+    np.testing.assert_allclose(
+        np.exp(warp.log_slopes(losses)), (warp(losses + 1e-6) - warp(losses)) / 1e-6, 1e-4
+    )
+
+
 def test_a_diverged_loss_does_not_flatten_the_others():
     losses = np.array([0.1, 0.2, 0.3, 1e30])
     assert np.diff(Warp.fit(losses, 0.1, 0.1)(losses)).min() > 0.25
