@@ -93,18 +93,14 @@ class BanditSampler(BaseSampler):
             last = log.finished[-1].params if log.finished else {}
             withheld = {name: param for name, param in last.items() if name not in search_space}
             for _ in range(_ATTEMPTS):
-                n_finished = len(log.finished)
-                known = {trial.number} | {other.number for other in log.running if intended_params(other)}
+                n_finished, known = len(log.finished), [intended_params(other) for other in log.running]
                 proposal = self._propose(log, trial, search_space, withheld) if search_space else {}
                 record_proposal(study, trial, proposal)
                 # Each process writes and then reads, so of two that chose alike, at least one finds out.
                 log = self._read(study)
-                news = [
-                    intended_params(t)
-                    for t in log.finished[n_finished:] + log.running
-                    if t.number not in known
-                ]
-                if not any(params and params.items() <= proposal.items() for params in news):
+                others = (t for t in log.finished[n_finished:] + log.running if t.number != trial.number)
+                twins = [p for p in map(intended_params, others) if p and p.items() <= proposal.items()]
+                if all(twin in known for twin in twins):
                     break
             return proposal
 
