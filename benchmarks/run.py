@@ -157,7 +157,8 @@ class Benchmarks:
 
 
 def main():
-    parts = ["trials", "index", "branches", "ablation", "parallel", "cost", "long", "noise", "fronts"]
+    # "long" goes first, because a child process starts with its parent's peak memory.
+    parts = ["long", "trials", "index", "branches", "ablation", "parallel", "cost", "noise", "fronts"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--quick", action="store_true", help="a few small problems and two seeds")

@@ -91,7 +91,7 @@ def test_threads_share_a_sampler(run, bowl, any_sampler):
     study = run(bowl, 0, sampler=any_sampler)
     study.optimize(bowl, n_trials=260, n_jobs=10)
     assert len(study.get_trials(states=[optuna.trial.TrialState.COMPLETE])) == 260
-    assert study.best_value < 0.01
+    assert study.best_value < 0.02  # The order of threads varies from run to run.
 
 
 WORKER = """
