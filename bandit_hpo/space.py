@@ -89,6 +89,8 @@ class Space:
         self.levels: Array = np.array(
             [round((r.high - r.low) / r.step) + 1 if r.step else np.inf for r in ranges]
         )
+        #: The number of settings, which is infinite if any parameter is continuous.
+        self.size: float = math.prod(self.levels.tolist())
         # Halves, because the width of the widest float range overflows.
         first, last = (
             self._scale(self._low - self._step / 2) / 2,

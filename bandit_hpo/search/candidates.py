@@ -1,6 +1,5 @@
 """Minimise a score over a mixed space, with a few large batches of candidates."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,15 +22,22 @@ _CHANGED, _STEP, _STEP_DECAY, _JUMP_RATE = 2.5, 0.3, 0.6, 0.2
 _DESCENT_STEPS, _NUDGE = np.geomspace(1e-3, 1, 16)[:, None], 1e-5
 # A parameter with more levels than this has a useful slope.
 _SMOOTH_LEVELS = 12
+_BATCH = 2048
 
 
 class Effort(NamedTuple):
     """How many mutants and random points start a search, and how many rounds and descents follow."""
 
-    mutants: int = 192
-    strangers: int = 96
-    rounds: int = 2
-    descents: int = 1
+    mutants: int
+    strangers: int
+    rounds: int
+    descents: int
+
+
+def lowest(score: Score, points: Array) -> Array:
+    """The point with the lowest score. Scoring in batches bounds the memory."""
+    scores = np.concatenate([score(batch) for batch in np.array_split(points, 1 + len(points) // _BATCH)])
+    return points[scores.argmin()]
 
 
 def leaders(evidence: Evidence, n_active: float) -> Array:
@@ -65,7 +71,7 @@ class CandidateSearch:
 
     def minimise(self, score: Score, starts: Array, effort: Effort) -> Array:
         """The best point found, starting from `starts` and from anywhere."""
-        if math.prod(self._space.levels.tolist()) <= _SMALL_GRID:
+        if self._space.size <= _SMALL_GRID:
             return self.exhaust(score)
         points = np.concatenate(
             [self._mutate(starts, effort.mutants, _STEP), self._strangers(effort.strangers)]
@@ -85,10 +91,7 @@ class CandidateSearch:
 
     def exhaust(self, score: Score) -> Array:
         """The best point of a finite space."""
-        points = self.allow(self._rng.permutation(self._space.grid()))
-        scores = np.concatenate([score(batch) for batch in np.array_split(points, 1 + len(points) // 2048)])
-        point: Array = points[scores.argmin()]
-        return point
+        return lowest(score, self.allow(self._rng.permutation(self._space.grid())))
 
     def _strangers(self, count: int) -> Array:
         """Random points, many of them on faces and corners, where a uniform draw never lands."""

@@ -1,6 +1,5 @@
 """KernelUCB: try next the point where estimate − E·deviation of a kernel regression is lowest."""
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from bandit_hpo.arguments import check_count, check_weight
 from bandit_hpo.search.bound import Bound, Limit
-from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders
+from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders, lowest
 from bandit_hpo.search.conditions import learn_conditions
 from bandit_hpo.search.evidence import Evidence
 from bandit_hpo.search.inheritance import audit_is_due
@@ -81,9 +80,9 @@ class KernelUCBSearch:
             points = search.allow(
                 np.vstack([self._design_point(request), request.uniform(_DESIGN_ALTERNATIVES)])
             )
-            point = points[score(points).argmin()]
+            point = lowest(score, points)
         # Random candidates can miss the last untried settings of a finite space.
-        nearly_spent = math.prod(space.levels.tolist()) <= min(_LARGEST_GRID, 50 * len(tried))
+        nearly_spent = space.size <= min(_LARGEST_GRID, 50 * len(tried))
         if nearly_spent and tried.penalties(conditions.apply(point[None]), running).any():
             return search.exhaust(score)
         return point

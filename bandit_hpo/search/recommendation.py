@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_hpo.search.candidates import CandidateSearch, Effort
+from bandit_hpo.search.candidates import CandidateSearch, Effort, lowest
 from bandit_hpo.search.conditions import learn_conditions
 from bandit_hpo.search.evidence import gather
 from bandit_hpo.search.features import Features, mean_active
@@ -21,7 +21,7 @@ _MODELS = ((False, 4.0), (True, 4.0), (True, 1e3))
 _NEGLIGIBLE_NOISE = 0.01
 # A guess counts against itself by this many deviations.
 _CAUTION = 0.5
-_EFFORT = Effort(rounds=4, descents=8)
+_EFFORT = Effort(192, 96, rounds=4, descents=8)
 
 
 @one_thread()
@@ -49,8 +49,7 @@ def recommend(history: History, request: Request) -> Array:
         mean, deviation = fit.regression.predict(features(conditions.apply(points)))
         return mean + _CAUTION * deviation
 
-    batches = np.array_split(history.points[usable], 1 + len(usable) // 2048)
-    best: Array = history.points[usable[np.concatenate([cautious_loss(batch) for batch in batches]).argmin()]]
+    best = lowest(cautious_loss, history.points[usable])
     if evidence.constraints or evidence.failure:
         return best  # Only a setting that was tried is known to be safe.
 

@@ -1,6 +1,5 @@
 """UCB and Thompson search: cheap rules for noisy objectives."""
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -33,7 +32,7 @@ class _IndexSearch:
             raise ValueError(f"max_arms must be at most {_MOST_ARMS}, not {self.max_arms}")
 
     def _is_small(self, history: History) -> bool:
-        return bool(math.prod(history.space.levels.tolist()) <= self.max_arms)
+        return history.space.size <= self.max_arms
 
     def propose(self, history: History, request: Request) -> Array:
         rule, (arm_weight, cell_weight) = type(self)._rule, self._weights

@@ -48,14 +48,16 @@ class Warp:
         """Where 0 lands."""
         return float(self(np.zeros(1))[0])
 
+    def _in_knees(self, values: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return gaps(values, self.anchor) / self.knee
+
     def log_slopes(self, values: Array) -> Array:
         """The log of the derivative, which makes likelihoods under different warps comparable."""
-        with np.errstate(over="ignore"):
-            ratio = np.abs(gaps(values, self.anchor)) / self.knee
+        ratio = np.abs(self._in_knees(values))
         return (_POWER - 1) * np.log1p(ratio) - np.log(self.knee) - np.log(2 * self.deviation)
 
     def __call__(self, values: Array) -> Array:
-        with np.errstate(over="ignore"):
-            ratio = gaps(values, self.anchor) / self.knee
+        ratio = self._in_knees(values)
         bent: Array = np.copysign(np.expm1(_POWER * np.log1p(np.abs(ratio))) / _POWER, ratio)
         return (bent - self.centre) / self.deviation
