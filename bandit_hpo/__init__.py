@@ -9,13 +9,18 @@ if TYPE_CHECKING:
 
 __all__ = ["BanditSampler", "Choice", "Float", "Int", "KernelUCBSampler", "ThompsonSampler", "UCBSampler"]
 
+_MODULES = {
+    "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBSampler"),
+    "space": ("Choice", "Float", "Int"),
+}
+
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command starts without loading Optuna and SciPy.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "samplers" if name.endswith("Sampler") else "space"
-    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -3,10 +3,13 @@
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import filelock
 
 StrPath = str | os.PathLike[str]
 
@@ -26,6 +29,21 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, str(target)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: StrPath, *, wait: float = 0) -> Iterator[None]:
+    """Keep other writers off `path`, waiting up to `wait` seconds for one. The lock ends with its process."""
+    target = Path(path).resolve()
+    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise ValueError(f"{path} is in use by another process; try again when that has ended") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @dataclass(frozen=True)

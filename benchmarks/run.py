@@ -15,14 +15,9 @@ import plot
 import runs
 import scores
 from problems import GROUPS
+from tables import table
 
 PEERS = ["gp", "tpe", "random"]
-
-
-def table(header, rows):
-    print("\n|", " | ".join(header), "|\n|" + "---|" * len(header))
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
 
 
 def ratio_cell(result):

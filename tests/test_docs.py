@@ -1,4 +1,4 @@
-"""The examples, and the snippets of the pages on samplers, run as they are."""
+"""The examples, and the snippets of the manual, run as they are."""
 
 import re
 import runpy
@@ -18,13 +18,22 @@ def test_an_example_runs_and_prints_its_result(example, capsys):
     assert re.search(r"\d", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/samplers.md", "docs/architecture.md"])
-def test_a_pages_snippets_run_in_order(page, tmp_path, monkeypatch):
+def snippets(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+# These read the user's own load file.
+NEED_FILES = {"data.md", "forecasting.md"}
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if snippets(page)]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if p.name not in NEED_FILES], ids=lambda page: page.name)
+def test_a_pages_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for snippet in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
+    names = {"__name__": "snippet"}
+    for snippet in snippets(page):
         exec(snippet, names)
-    assert names["study"].best_trials
+    assert re.search(r"\d", capsys.readouterr().out)
 
 
 def test_the_optunahub_package_gives_the_samplers():

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from bandit_hpo.files import JsonFormat, write_atomically
+from bandit_hpo.files import JsonFormat, locked, write_atomically
 
 NOTE = JsonFormat("test/note", 2)
 
@@ -53,3 +53,12 @@ def test_anything_else_is_refused(text):
 def test_nan_is_never_written():
     with pytest.raises(ValueError, match="JSON"):
         NOTE.dumps({"a": float("nan")})
+
+
+def test_a_locked_file_refuses_a_second_writer_until_the_first_has_ended(tmp_path):
+    state = tmp_path / "state.json"
+    with locked(state), pytest.raises(ValueError, match="in use by another process"), locked(state):
+        pass
+    with locked(state):
+        write_atomically(state, "mine")
+    assert state.read_text() == "mine"

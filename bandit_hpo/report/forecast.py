@@ -3,19 +3,17 @@
 import calendar
 from typing import TYPE_CHECKING
 
-import jinja2
 import optuna
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.offline import get_plotlyjs
 
-from bandit_hpo.files import StrPath, write_atomically
+from bandit_hpo.files import StrPath
+from bandit_hpo.report.page import BLUE, GREEN, GREY, ORANGE, write_page
 
 if TYPE_CHECKING:
     from bandit_hpo.forecast import Backtest
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = {"network": "#0072b2", "seasonal_naive": "#999", "ridge": "#e69f00", "gradient_boosting": "#009e73"}
+COLOURS = {"network": BLUE, "seasonal_naive": GREY, "ridge": ORANGE, "gradient_boosting": GREEN}
 # A year of quarter-hours. More would make the page slow, so they are drawn as means.
 MAX_POINTS = 36_000
 FIRST_VIEW = pd.Timedelta(days=14)
@@ -31,30 +29,11 @@ def write_forecast_report(result: "Backtest", path: StrPath) -> None:
         "Error by month": _error_figure(result, pd.Index(times.tz_localize(None).to_period("M").astype(str))),
         "The search": _search_figure(result),
     }
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("bandit_hpo.report"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    page = templates.get_template("forecast.html").render(
-        result=result,
-        plotly_js=get_plotlyjs(),
-        figures={title: _embed(figure, f"figure-{n}") for n, (title, figure) in enumerate(figures.items())},
-    )
-    write_atomically(path, page)
+    write_page(path, "forecast.html", figures, result=result)
 
 
 def _named(codes: pd.Index, names: list[str]) -> pd.Index:
     return pd.CategoricalIndex(pd.Categorical.from_codes(codes, pd.Index(names), ordered=True))
-
-
-def _embed(figure: go.Figure, element_id: str) -> str:
-    figure.update_layout(
-        template="plotly_white",
-        margin={"l": 60, "r": 10, "t": 30, "b": 40},
-        legend={"orientation": "h", "yanchor": "bottom", "y": 1},
-        hovermode="x unified",
-    )
-    config = {"displaylogo": False, "showSendToCloud": False}
-    return str(figure.to_html(full_html=False, include_plotlyjs=False, div_id=element_id, config=config))
 
 
 def _forecast_figure(result: "Backtest") -> go.Figure:
