@@ -1,0 +1,1 @@
+"""Demand-side management: tariffs that track a target, water-heater fleets, and settlement."""
