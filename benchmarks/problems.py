@@ -6,8 +6,6 @@ A name is a family and its arguments, joined by colons, such as `bbob:8:5`.
 import functools
 import json
 import math
-import os
-from pathlib import Path
 
 import numpy as np
 
@@ -78,15 +76,17 @@ def tabular(family, dataset):
 @functools.cache
 def lcbench_model():
     import onnxruntime
-    import pooch
 
-    data = os.environ.get("BANDIT_HPO_DATA")
-    folder = Path(data, "hpo", "lcbench") if data else pooch.os_cache("bandit-hpo") / "lcbench"
-    files = pooch.create(folder, LCBENCH_URL, registry=LCBENCH_SHA256)
+    from bandit_hpo.data.datasets import PublicFile
+
+    files = {
+        name: PublicFile(path=f"hpo/lcbench/{name}", url=LCBENCH_URL + name, sha256=sha256).fetch()
+        for name, sha256 in LCBENCH_SHA256.items()
+    }
     one_thread = onnxruntime.SessionOptions()
     one_thread.intra_op_num_threads = 1
-    task_codes = json.loads(Path(files.fetch("encoding.json")).read_text())["OpenML_task_id"]
-    return onnxruntime.InferenceSession(files.fetch("model.onnx"), one_thread), task_codes
+    task_codes = json.loads(files["encoding.json"].read_text())["OpenML_task_id"]
+    return onnxruntime.InferenceSession(files["model.onnx"], one_thread), task_codes
 
 
 def lcbench(task, prefix=""):
