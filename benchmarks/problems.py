@@ -41,6 +41,7 @@ GROUPS = {
 LCBENCH_URL = (
     "https://raw.githubusercontent.com/slds-lmu/yahpo_data/efdab9072f63bd680396cd4b78b927c4a0caaad3/lcbench/"
 )
+LCBENCH_EPOCHS = 52
 LCBENCH_SHA256 = {
     "model.onnx": "b45c0d85ae39abf8820c8bea5ac82f415763afcbaf3b725e36af452b09cb6dcd",
     "encoding.json": "d8af928f412bbeb07e58ecd69877fcab35fbc595333d1c1c3f76120d2f2508da",
@@ -91,8 +92,13 @@ def lcbench_model():
 
 def lcbench(task, prefix=""):
     """Validation error of a funnel-shaped MLP after its last epoch, from YAHPO Gym's surrogate."""
+    errors = lcbench_curve(task, prefix, epochs=[LCBENCH_EPOCHS])
+    return lambda trial: errors(trial)[0]
+
+
+def lcbench_curve(task, prefix="", epochs=range(1, LCBENCH_EPOCHS + 1)):
+    """The same error after each of `epochs`."""
     model, task_codes = lcbench_model()
-    last_epoch = 52
 
     def objective(trial):
         def whole(name, *bounds, log=False):
@@ -105,10 +111,10 @@ def lcbench(task, prefix=""):
         training += [real("momentum", 0.1, 0.99), real("weight_decay", 1e-5, 0.1)]
         shape = [whole("num_layers", 1, 5), whole("max_units", 64, 1024, log=True), real("max_dropout", 0, 1)]
         inputs = {
-            "x_cat": np.int32([[task_codes[task]]]),
-            "x_cont": np.float32([[last_epoch, *training, *shape]]),
+            "x_cat": np.int32([[task_codes[task]]] * len(epochs)),
+            "x_cont": np.float32([[epoch, *training, *shape] for epoch in epochs]),
         }
-        return 1 - float(model.run(None, inputs)[0][0, 1]) / 100
+        return [1 - percent / 100 for percent in model.run(None, inputs)[0][:, 1].tolist()]
 
     return objective
 

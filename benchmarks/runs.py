@@ -81,7 +81,7 @@ def read(path):
     return records
 
 
-def complete(path, samplers, tasks, seeds):
+def complete(path, samplers, tasks, seeds, run=run):
     """Add to `path` the runs that it lacks. Return {(task, sampler): records}."""
     done = read(path)
     path.parent.mkdir(parents=True, exist_ok=True)

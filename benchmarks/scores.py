@@ -6,14 +6,14 @@ _FLOOR = 0.01
 _RESAMPLES = 400
 
 
-def log_regrets(task, curves):
-    """{sampler: (seeds, trials)} log10 of regret, as a share of random search's after ten trials.
+def log_regrets(task, curves, unit_at=10):
+    """{sampler: (seeds, trials)} log10 of regret, as a share of random search's after `unit_at` steps.
 
     Regret is measured from the lowest loss that any run found, or from BBOB's known minimum. A floor of
     1% ends the credit for polishing.
     """
     optimum = 0 if task.startswith("bbob") else min(runs.min() for runs in curves.values())
-    unit = np.median(curves["random"][:, 9]) - optimum
+    unit = np.median(curves["random"][:, unit_at - 1]) - optimum
     return {sampler: np.log10((runs - optimum) / unit + _FLOOR) for sampler, runs in curves.items()}
 
 
