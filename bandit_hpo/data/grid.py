@@ -34,15 +34,20 @@ def usual_step(moments: np.ndarray, read: np.ndarray) -> pd.Timedelta:
     return pd.Timedelta(minutes=_commonest(np.round(spacings / _MINUTE)))
 
 
-def merge_repeats(values: pd.DataFrame, key: str, locate: Locate, notes: list[str]) -> pd.DataFrame:
-    """One row for each time that indexes `values`, in order. Rows at one time must agree on `key`."""
+def merge_repeats(values: pd.DataFrame, key: str | None, locate: Locate, notes: list[str]) -> pd.DataFrame:
+    """One row for each time that indexes `values`, in order.
+
+    Rows at one time must agree on `key`, or on every column if that is None.
+    """
     shared = values.index.duplicated(keep=False)
     if not shared.any():
         return values.sort_index()
     by_time = values[shared].groupby(level=0)
-    clashes = by_time[key].max() > by_time[key].min()
-    if clashes.any():
-        moment = clashes.idxmax()
+    keys = list(values.columns) if key is None else [key]
+    clashes = by_time[keys].max() > by_time[keys].min()
+    if clashes.any(axis=None):
+        when, which = np.argwhere(clashes)[0]
+        moment, key = clashes.index[when], keys[which]
         rows = np.flatnonzero((values.index == moment) & values[key].notna())
         readings = values[key].to_numpy()[rows]
         other = int(np.argmax(readings != readings[0]))
@@ -56,11 +61,15 @@ def merge_repeats(values: pd.DataFrame, key: str, locate: Locate, notes: list[st
 
 
 def on_grid(
-    values: pd.DataFrame, key: str, locate: Locate, notes: list[str]
+    values: pd.DataFrame, key: str | None, locate: Locate, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.Timedelta]:
-    """`values`, indexed by time, at a regular step from the first reading of `key` to the last."""
+    """`values`, indexed by time, at a regular step from the first reading of `key` to the last.
+
+    Where `key` is None, every column holds readings.
+    """
     moments = values.index.to_numpy(dtype="datetime64[s]")
-    seconds, read = moments.astype(np.int64), values[key].notna().to_numpy()
+    seconds = moments.astype(np.int64)
+    read = (values if key is None else values[[key]]).notna().any(axis=1).to_numpy()
     step = usual_step(moments, read)
     size = int(step.total_seconds())
     if size == 0 or _HOUR % size:
@@ -90,7 +99,8 @@ def on_grid(
     start, end = nearest[read & fits].min(), nearest[read & fits].max()
     kept = np.flatnonzero(fits & (nearest >= start) & (nearest <= end))
     if empty := len(values) - len(kept) - len(strays):
-        notes.append(f"Dropped {counted(empty, 'row')} with no {key}, between steps or at either end.")
+        lacking = key or "reading"
+        notes.append(f"Dropped {counted(empty, 'row')} with no {lacking}, between steps or at either end.")
     snapped = values.iloc[kept].set_axis(pd.DatetimeIndex(nearest[kept].astype("datetime64[s]")))
     merged = merge_repeats(snapped, key, lambda position: locate(kept[position]), notes)
     grid = pd.date_range(merged.index[0], merged.index[-1], freq=step, unit="s")

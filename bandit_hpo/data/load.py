@@ -1,9 +1,7 @@
 """Read load files, as they were downloaded, into a regular series."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,7 @@ from bandit_hpo.data.conventions import Conventions, DecimalMark, Label
 from bandit_hpo.data.grid import Locate, merge_repeats, on_grid
 from bandit_hpo.data.messages import blaming, counted, listed, minutes, place, quoted
 from bandit_hpo.data.names import POWER_UNITS, find_column, words
-from bandit_hpo.data.readings import Readings, as_sources, open_stamped, take_readings
+from bandit_hpo.data.readings import Readings, about, as_sources, open_stamped, take_readings, title
 from bandit_hpo.data.roles import load_column, rows_of_meter, temperature_column
 from bandit_hpo.data.series import LoadSeries
 from bandit_hpo.data.tables import Source, source_name
@@ -57,7 +55,7 @@ def read_load(
         OSError: A file is missing or cannot be opened.
     """
     sources = as_sources(path, option="path")
-    with blaming(_title(sources)):
+    with blaming(title(sources)):
         conventions = Conventions(
             tz=tz, clock=clock, time=time, label=label, dayfirst=dayfirst, decimal=decimal, sheet=sheet
         )
@@ -65,13 +63,13 @@ def read_load(
     notes: list[str] = []
     parts, load_names = [], []
     for source in sources:
-        with _about(source, notes) as file_notes:
+        with about(source, notes) as file_notes:
             part, load_name = _read_file(
                 source, conventions, load, temperature, meter, weather is not None, file_notes
             )
         parts.append(part)
         load_names.append(load_name)
-    with blaming(_title(sources)):
+    with blaming(title(sources)):
         _check_same_unit(load_names)
         values, locate = _joined(sources, parts)
         frame, step = on_grid(values, "load", locate, notes)
@@ -88,20 +86,6 @@ def read_load(
             notes.append(f"The {name} is missing in {counted(gaps, 'interval')}, left as gaps.")
     frame = frame[leading + [name for name in frame.columns if name not in leading]]
     return LoadSeries(frame, conventions.tz, step, load_names[0], tuple(notes))
-
-
-def _title(sources: list[Source]) -> str:
-    more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-    return source_name(sources[0]) + more
-
-
-@contextmanager
-def _about(source: Source, notes: list[str]) -> Iterator[list[str]]:
-    """Name `source` in any error raised inside, and in the notes added to the list that is yielded."""
-    own: list[str] = []
-    with blaming(source_name(source)):
-        yield own
-    notes.extend(f"{Path(source_name(source)).name}: {note}" for note in own)
 
 
 def _read_file(
@@ -173,9 +157,9 @@ def _with_weather(
 ) -> pd.DataFrame:
     parts = []
     for source in sources:
-        with _about(source, notes) as file_notes:
+        with about(source, notes) as file_notes:
             parts.append(read_weather(source, conventions, temperature, file_notes))
-    with blaming(_title(sources)):
+    with blaming(title(sources)):
         values, locate = _joined(sources, parts)
         weather = onto_grid(
             merge_repeats(values, "temperature", locate, notes), pd.DatetimeIndex(frame.index), notes

@@ -7,41 +7,41 @@ from collections.abc import Iterable
 from bandit_hpo.data.messages import listed, quoted
 
 
-def _vocabulary(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text))
 
 
-LOAD = _vocabulary("""
+LOAD = vocabulary("""
     load demand consumption usage nd consommation conso charge netzlast lastgang verbrauch stromverbrauch
     demanda consumo carga carico fabbisogno verbruik belasting forbruk forbrug forbrukning kulutus
 """)
-POWER = _vocabulary("power energy puissance energie leistung potencia energia")
-POWER_UNITS = _vocabulary("w kw mw gw wh kwh mwh gwh")
-WHOLE = _vocabulary("actual total system national electricity electric electrical value in")
-NOT_LOAD = _vocabulary("""
+POWER = vocabulary("power energy puissance energie leistung potencia energia")
+POWER_UNITS = vocabulary("w kw mw gw wh kwh mwh gwh")
+WHOLE = vocabulary("actual total system national electricity electric electrical value in")
+NOT_LOAD = vocabulary("""
     forecast forecasted predicted prediction ahead prevision prevista prognose prognostizierter reactive
     price cost tariff eur gbp usd generation production solar wind pv export capacity factor residual
     cumulative register flag status id
 """)
-TEMPERATURE = _vocabulary("""
+TEMPERATURE = vocabulary("""
     temperature temperatures temp temperatur temperatura temperatuur lufttemperatur aussentemperatur
     tair drybulb dry celsius fahrenheit degc degf tmpc tmpf
 """)
-NOT_AIR_TEMPERATURE = _vocabulary("dew dewpoint wet apparent feels soil water indoor min max flag quality")
-METER = _vocabulary("""
+NOT_AIR_TEMPERATURE = vocabulary("dew dewpoint wet apparent feels soil water indoor min max flag quality")
+METER = vocabulary("""
     meter id lclid mpan nmi pod prm pdl ean cups customer client household site building zone region area
     compteur zahler zahlpunkt
 """)
 
-START = _vocabulary("start starting begin beginning from von beginn anfang debut inicio")
-END = _vocabulary("end ending ended he hourending until to bis ende fin")
-TIME = _vocabulary("time timestamp datetime date datum zeit zeitstempel horodate epoch unix ts dt utc")
-YEAR = _vocabulary("year yr yyyy annee jahr ano anno")
-MONTH = _vocabulary("month mo mois monat mes mese")
-DAY = _vocabulary("day dy jour tag dia giorno")
-HOUR = _vocabulary("hour hours hr he hourending heure heures stunde hora ora uur")
-MINUTE = _vocabulary("minute minutes min minuto")
-PERIOD = _vocabulary("period periode periodo interval sp slot half halfhour quarter")
+START = vocabulary("start starting begin beginning from von beginn anfang debut inicio")
+END = vocabulary("end ending ended he hourending until to bis ende fin")
+TIME = vocabulary("time timestamp datetime date datum zeit zeitstempel horodate epoch unix ts dt utc")
+YEAR = vocabulary("year yr yyyy annee jahr ano anno")
+MONTH = vocabulary("month mo mois monat mes mese")
+DAY = vocabulary("day dy jour tag dia giorno")
+HOUR = vocabulary("hour hours hr he hourending heure heures stunde hora ora uur")
+MINUTE = vocabulary("minute minutes min minuto")
+PERIOD = vocabulary("period periode periodo interval sp slot half halfhour quarter")
 
 
 def plain(text: str) -> str:

@@ -1,18 +1,20 @@
 """The steps that every kind of timed table goes through, from a file to numbers at instants in UTC."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bandit_hpo.data.clock import interval_starts
 from bandit_hpo.data.conventions import Conventions
-from bandit_hpo.data.messages import listed
+from bandit_hpo.data.messages import blaming, listed
 from bandit_hpo.data.numbers import holds_numbers, read_numbers
 from bandit_hpo.data.stamps import Stamps, read_stamps
-from bandit_hpo.data.tables import Source, open_table
+from bandit_hpo.data.tables import Source, open_table, source_name
 from bandit_hpo.data.time_columns import find_time_columns
 
 _RESERVED = ("time", "load", "temperature")
@@ -52,6 +54,20 @@ def as_sources(given: Source | Sequence[Source], *, option: str) -> list[Source]
     if not sources or len(accepted) < len(sources):
         raise ValueError(f"{option} is {given!r:.60}; give a path, a data frame, or a list of them")
     return accepted
+
+
+def title(sources: list[Source]) -> str:
+    more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+    return source_name(sources[0]) + more
+
+
+@contextmanager
+def about(source: Source, notes: list[str]) -> Iterator[list[str]]:
+    """Name `source` in any error raised inside, and in the notes added to the list that is yielded."""
+    own: list[str] = []
+    with blaming(source_name(source)):
+        yield own
+    notes.extend(f"{Path(source_name(source)).name}: {note}" for note in own)
 
 
 def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> StampedTable:
