@@ -4,13 +4,26 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bandit_hpo.samplers import BanditSampler, KernelUCBSampler, ThompsonSampler, UCBSampler
+    from bandit_hpo.samplers import BanditSampler, KernelUCBSampler, ThompsonSampler, UCBPruner, UCBSampler
     from bandit_hpo.space import Choice, Float, Int
+    from bandit_hpo.tuner import Tuner, tune
 
-__all__ = ["BanditSampler", "Choice", "Float", "Int", "KernelUCBSampler", "ThompsonSampler", "UCBSampler"]
+__all__ = [
+    "BanditSampler",
+    "Choice",
+    "Float",
+    "Int",
+    "KernelUCBSampler",
+    "ThompsonSampler",
+    "Tuner",
+    "UCBPruner",
+    "UCBSampler",
+    "tune",
+]
 
 _MODULES = {
-    "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBSampler"),
+    "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBPruner", "UCBSampler"),
+    "tuner": ("Tuner", "tune"),
     "space": ("Choice", "Float", "Int"),
 }
 

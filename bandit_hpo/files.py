@@ -35,7 +35,7 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
 def locked(path: StrPath, *, wait: float = 0) -> Iterator[None]:
     """Keep other writers off `path`, waiting up to `wait` seconds for one. The lock ends with its process."""
     target = Path(path).resolve()
-    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait)
+    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait, poll_interval=0.002)
     try:
         lock.acquire()
     except filelock.Timeout:

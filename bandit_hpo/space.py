@@ -7,7 +7,8 @@ discrete parameter owns a cell of the unit interval, so a uniform point is a uni
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,16 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Parameter:
+    #: The value to try first, and to measure gains from. `...` stands for none, as None can be a choice.
+    default: Any = field(default=..., repr=False, hash=False)
+    #: The parameter exists only while each of the named ones has the value, or one of the values, given.
+    when: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+
 @dataclass(frozen=True)
-class Float:
+class Float(_Parameter):
     """A real number from `low` to `high` inclusive, on a log scale or a grid if asked."""
 
     low: float
@@ -33,7 +42,7 @@ class Float:
 
 
 @dataclass(frozen=True)
-class Int:
+class Int(_Parameter):
     """A whole number from `low` to `high` inclusive."""
 
     low: int
@@ -44,10 +53,12 @@ class Int:
 
     def __post_init__(self) -> None:
         _check_range(self)
+        if any(number % 1 for number in (self.low, self.high, self.step)):
+            raise ValueError(f"{self}: low, high and step must be whole numbers")
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(_Parameter):
     """One of several unordered options."""
 
     options: Sequence[Any]
@@ -62,6 +73,8 @@ Dimension = Float | Int | Choice
 
 
 def _check_range(dimension: Float | Int) -> None:
+    if not all(isinstance(number, Real) for number in (dimension.low, dimension.high, dimension.step or 0)):
+        raise TypeError(f"{dimension}: low, high and step must be numbers")
     if not -math.inf < dimension.low <= dimension.high < math.inf:
         raise ValueError(f"{dimension}: low and high must be finite, with low <= high")
     if dimension.log and dimension.low <= 0:

@@ -26,6 +26,14 @@ def to_dimension(distribution: BaseDistribution) -> Dimension:
     raise TypeError(f"{distribution!r} is not a float, integer or categorical distribution")
 
 
+def to_distribution(dimension: Dimension) -> BaseDistribution:
+    if isinstance(dimension, Choice):
+        return CategoricalDistribution(dimension.options)
+    if isinstance(dimension, Int):
+        return IntDistribution(dimension.low, dimension.high, log=dimension.log, step=dimension.step)
+    return FloatDistribution(dimension.low, dimension.high, log=dimension.log, step=dimension.step)
+
+
 def to_param(distribution: BaseDistribution, value: float) -> Any:
     """The built-in number, or the choice, that Optuna expects for a decoded value."""
     if isinstance(distribution, IntDistribution):

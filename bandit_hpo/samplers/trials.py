@@ -35,6 +35,20 @@ def record_failure(study: Study, trial: FrozenTrial) -> None:
         _private.write_note(study, trial, _FAILED, trial.number)
 
 
+def record_interruption(study: Study, trial: FrozenTrial) -> None:
+    """End a running trial in the way that says nothing about its parameters."""
+    record_proposal(study, trial, {})
+    _private.fail_untold(study, trial)
+
+
+def is_interrupted(trial: FrozenTrial) -> bool:
+    return (
+        trial.state == TrialState.FAIL
+        and _private.read_note(trial, _PROPOSAL) is not None
+        and _private.read_note(trial, _FAILED) != trial.number
+    )
+
+
 def intended_params(trial: FrozenTrial) -> dict[str, Any]:
     """What a trial has used, or is about to."""
     if trial.state.is_finished():
@@ -109,11 +123,9 @@ class TrialLog:
                     self.parameters.cover(name, distribution)
 
     def _append(self, trial: FrozenTrial) -> None:
-        proposal = _private.read_note(trial, _PROPOSAL)
-        if trial.state == TrialState.FAIL and proposal and _private.read_note(trial, _FAILED) != trial.number:
-            return  # Interrupted, which says nothing about the parameters.
-        if not trial.params and trial.state != TrialState.COMPLETE:
+        if is_interrupted(trial) or (not trial.params and trial.state != TrialState.COMPLETE):
             return
+        proposal = _private.read_note(trial, _PROPOSAL)
         self.finished.append(trial)
         self.parameters.observe(trial.distributions)
         values = trial.values if trial.state == TrialState.COMPLETE else [np.nan] * len(self._signs)
