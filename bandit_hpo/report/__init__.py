@@ -5,6 +5,7 @@ from bandit_hpo.extras import require
 for _module in ("plotly", "jinja2"):
     require(_module, extra="report")
 
+from bandit_hpo.report.bandits import regret_figure, write_regret_report  # noqa: E402
 from bandit_hpo.report.forecast import write_forecast_report  # noqa: E402
 
-__all__ = ["write_forecast_report"]
+__all__ = ["regret_figure", "write_forecast_report", "write_regret_report"]
