@@ -154,7 +154,7 @@ def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
 
 def _print_result(result: "Backtest", out: Path) -> None:
     output, test = console(), result.periods["test"]
-    output.print(f"\nDay-ahead error of {printable(result.model.load_name)}, {test.first} to {test.last}")
+    output.print(f"\nDay-ahead error of {printable(result.model.task.load_name)}, {test.first} to {test.last}")
     print_table(result.table())
     output.print(result.verdict, style="bold")
     output.print(f"The 80% band holds {result.coverage:.0%} of the test readings.")

@@ -1,21 +1,77 @@
-"""Quantiles of the forecast, from the errors that the networks made on the validation period."""
+"""Quantiles of the forecast, from errors on days that the networks were not fitted on.
+
+An error is modelled as a usual size for its lead and hour, times how large errors have lately been, times
+a draw from one distribution. So the bands widen when the model meets a season or a regime that is new to it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from bandit_hpo.forecast.correction import by_day, settled_change
+from bandit_hpo.forecast.examples import DAY_HOURS, Examples
 from bandit_hpo.forecast.timeline import Floats
 
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
+HALF_LIFE_DAYS = 14
+# Until there are recent errors, they are taken to be of the usual size, with the weight of so many days.
+PRIOR_DAYS = 2
+# In usual sizes. One day's outage should not blow up the bands for weeks.
+LARGEST_DAY = 5
+
+#: Some examples, and the changes that were predicted for them out of sample.
+Hindcast = tuple[Examples, Floats]
 
 
-def error_quantiles(errors: Floats, hours: Floats) -> Floats:
-    """Offsets from the forecast, (24, len(PERCENTILES)), for each hour of the day.
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """`sizes`, (horizon, 24), are mean absolute errors; `quantiles`, (horizon, 24, 7), are offsets."""
 
-    Errors grow through the day, but one hour has too few to show its tails. So their size is taken from
-    the hours nearby, and their shape from all hours together.
-    """
-    hour_of_error = hours.astype(int)
-    # A bias in the validation period need not recur, so the forecast stays the median.
-    errors = errors - np.median(errors)
-    nearness = np.exp(-np.abs(np.arange(24)[:, None] - hour_of_error))
-    size = nearness @ np.abs(errors) / nearness.sum(axis=1) + np.finfo(float).eps
-    return np.outer(size, np.percentile(errors / size[hour_of_error], PERCENTILES))
+    sizes: Floats
+    quantiles: Floats
+
+    @classmethod
+    def fit(cls, hindcasts: Sequence[Hindcast]) -> Self:
+        sizes = usual_sizes(hindcasts)
+        draws = np.concatenate(
+            [
+                (examples.change - change) / at(sizes, examples) / recent_scale(examples, change, sizes)
+                for examples, change in hindcasts
+            ]
+        )
+        # A bias in the past need not recur, so the forecast stays the median.
+        shape = np.nanpercentile(draws - np.nanmedian(draws), PERCENTILES)
+        # A day's errors move together, so few days tell their size poorly, and the best trials were lucky.
+        n_days = sum(len(np.unique(examples.dates)) for examples, _ in hindcasts)
+        return cls(sizes, sizes[..., None] * shape * (1 + 2 / n_days))
+
+
+def at(table: Floats, examples: Examples) -> Floats:
+    """Each example's entry of a table by lead and hour."""
+    return table[examples.leads, examples.hours.astype(int)]
+
+
+def usual_sizes(hindcasts: Sequence[Hindcast]) -> Floats:
+    """One hour has too few errors to show their size, so the hours nearby count too."""
+    sums, counts = np.zeros((2, hindcasts[0][0].task.horizon, DAY_HOURS))
+    for examples, change in hindcasts:
+        errors, cells = np.abs(examples.change - change), (examples.leads, examples.hours.astype(int))
+        np.add.at(sums, cells, np.nan_to_num(errors))
+        np.add.at(counts, cells, np.isfinite(errors))
+    nearness = np.exp(-np.abs(np.subtract.outer(np.arange(DAY_HOURS), np.arange(DAY_HOURS))))
+    return sums @ nearness / (counts @ nearness) + np.finfo(float).eps
+
+
+def recent_scale(examples: Examples, change: Floats, sizes: Floats) -> Floats:
+    """How large the errors known at each example's issue time have been, beside their usual sizes."""
+    ratios = np.abs(settled_change(examples) - change) / at(sizes, examples)
+    scale = np.empty(len(change))
+    for group, days, delay in by_day(examples, examples.leads):
+        counts = np.bincount(days, np.isfinite(ratios[group]))
+        daily = np.minimum(np.bincount(days, np.nan_to_num(ratios[group])) / counts.clip(1), LARGEST_DAY)
+        weights = np.r_[np.zeros(delay), 0.5 ** (np.arange(len(daily)) / HALF_LIFE_DAYS)]
+        total, weight = (np.convolve(values, weights)[days] for values in (daily, counts > 0))
+        scale[group] = (PRIOR_DAYS + total) / (PRIOR_DAYS + weight)
+    return scale

@@ -1,6 +1,8 @@
 """The local calendar: when each day begins, and which days are holidays."""
 
 import datetime
+import functools
+import re
 
 import holidays
 import numpy as np
@@ -19,28 +21,36 @@ def as_date(value: datetime.date | str, *, name: str) -> datetime.date:
         raise ValueError(f"{name}={value!r} is not a date; write it like 2019-01-31") from None
 
 
+def as_time(value: datetime.time | str, *, name: str) -> datetime.time:
+    """The argument `name` as a time on the local clock."""
+    if not (found := re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", str(value).strip())):
+        raise ValueError(f"{name}={value!r} is not a time of day; write it like 09:00")
+    return datetime.time(*map(int, found.groups("0")))
+
+
 def local_dates(times: pd.DatetimeIndex, tz: str) -> pd.DatetimeIndex:
     """The date on the local calendar of each instant, as a naive midnight."""
     return times.tz_convert(tz).tz_localize(None).normalize()
 
 
-def midnights(dates: pd.DatetimeIndex, tz: str) -> pd.DatetimeIndex:
-    """The first instant of each local date, also where clocks skip or repeat midnight."""
-    first_of_two = np.ones(len(dates), dtype=bool)
-    return dates.tz_localize(tz, ambiguous=first_of_two, nonexistent="shift_forward")
+def instants(wall_clock: pd.DatetimeIndex, tz: str) -> pd.DatetimeIndex:
+    """The first instant at which the local clock reaches each time, also where it skips or repeats one."""
+    first_of_two = np.ones(len(wall_clock), dtype=bool)
+    return wall_clock.tz_localize(tz, ambiguous=first_of_two, nonexistent="shift_forward")
 
 
+@functools.cache
 def public_holidays(country: str) -> holidays.HolidayBase:
     """The holidays of an ISO 3166 country (`FR`) or subdivision (`AU-VIC`)."""
-    code, _, subdivision = country.partition("-")
-    subdivisions = holidays.list_supported_countries().get(code.upper())
-    if subdivisions is None:
-        raise ValueError(f"country={country!r} is not known; give an ISO code such as FR or AU-VIC")
-    spellings = {name.upper(): name for name in subdivisions}
-    if subdivision and subdivision.upper() not in spellings:
-        choices = ", ".join([code.upper(), *(f"{code.upper()}-{name}" for name in subdivisions)])
+    code, _, subdivision = country.upper().partition("-")
+    try:
+        spellings = {name.upper(): name for name in holidays.country_holidays(code).subdivisions}
+    except NotImplementedError:
+        raise ValueError(f"country={country!r} is not known; give an ISO code such as FR or AU-VIC") from None
+    if subdivision and subdivision not in spellings:
+        choices = ", ".join([code, *(f"{code}-{name}" for name in spellings.values())])
         raise ValueError(f"country={country!r} names no known subdivision; give one of {choices}")
-    return holidays.country_holidays(code.upper(), subdiv=spellings.get(subdivision.upper()))
+    return holidays.country_holidays(code, subdiv=spellings.get(subdivision))
 
 
 def is_holiday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.bool_]:

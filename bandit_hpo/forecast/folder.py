@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-from optuna.storages import JournalStorage
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
-
-from bandit_hpo.files import JsonFormat, write_atomically
-from bandit_hpo.forecast.results import SUMMARY_FORMAT, Backtest
+from bandit_hpo.data.messages import listed
+from bandit_hpo.files import JsonFormat, locked, write_atomically
+from bandit_hpo.forecast.problem import Problem
+from bandit_hpo.forecast.results import SUMMARY_FORMAT, Backtest, forecast_csv
+from bandit_hpo.forecast.tuning import OBJECTIVE_VERSION, Objective
 
 RUN_FORMAT = JsonFormat("bandit-hpo/forecast-run", 1)
 
@@ -23,29 +22,46 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 
 
+def identity(problem: Problem, objective: Objective) -> dict[str, Any]:
+    """All that must match for one run to continue another's study."""
+    task = problem.task
+    return {
+        "data_sha256": problem.digest(),
+        "tz": task.tz,
+        "country": task.country,
+        "test_from": problem.period(problem.split.test).first.isoformat(),
+        "issue_time": f"{task.issue_time:%H:%M}",
+        "horizon": task.horizon,
+        "known_ahead": list(task.known_ahead),
+        "past_only": list(task.past_only),
+        "networks": list(objective.networks),
+        "seed": objective.seed,
+        "objective_version": OBJECTIVE_VERSION,
+    }
+
+
 @contextmanager
-def claim_folder(out: Path, identity: Mapping[str, Any]) -> Iterator[JournalStorage]:
-    """Hold `out` for the run that `identity` describes, and give the storage of its study.
+def claim_folder(out: Path, identity: Mapping[str, Any]) -> Iterator[Path]:
+    """Hold `out` for the run that `identity` describes, and give the path of its study.
 
     A folder that is in use, or holds the results of anything else, is refused.
     """
-    lock = filelock.FileLock(out / ".lock", blocking=False)
+    make_folder(out)
+    with locked(out / RUN):
+        _check_owner(out, identity)
+        yield out / STUDY
+
+
+def make_folder(out: Path) -> None:
+    """Find out now, and not after the long work, if `out` cannot be written."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         # A folder can refuse new files while its old ones still open.
         tempfile.TemporaryFile(dir=out).close()
-        lock.acquire()
-    except filelock.Timeout:
-        raise ValueError(f"out={str(out)!r} is in use by another run; wait, or give another folder") from None
     except OSError as error:
         raise OSError(
             f"out={str(out)!r} cannot be written ({error.strerror}); give another folder"
         ) from error
-    try:
-        _check_owner(out, identity)
-        yield _open_journal(out / STUDY)
-    finally:
-        lock.release()
 
 
 def save_results(out: Path, result: Backtest) -> None:
@@ -53,13 +69,18 @@ def save_results(out: Path, result: Backtest) -> None:
     for stale in (SUMMARY, REPORT):
         (out / stale).unlink(missing_ok=True)
     result.model.save(out / MODEL)
-    write_atomically(out / TEST_FORECAST, result.forecast_csv())
+    write_atomically(out / TEST_FORECAST, forecast_csv(result.forecast))
     write_atomically(out / SUMMARY, SUMMARY_FORMAT.dumps(result.summary()))
 
 
 def _check_owner(out: Path, identity: Mapping[str, Any]) -> None:
     if (out / RUN).exists():
         stored = RUN_FORMAT.loads((out / RUN).read_bytes(), source=out / RUN)
+        if stored.get("objective_version") != OBJECTIVE_VERSION:
+            raise ValueError(
+                f"out={str(out)!r} holds another release's search, whose trials do not compare with this "
+                "one's; its model and study still open, but give another folder for a new search"
+            )
         differences = [
             _difference(key, stored.get(key)) for key in identity if stored.get(key) != identity[key]
         ]
@@ -75,18 +96,8 @@ def _check_owner(out: Path, identity: Mapping[str, Any]) -> None:
 
 
 def _difference(key: str, stored: object) -> str:
-    phrases = {"data_sha256": "other data", "objective_version": "another release's search"}
-    return phrases.get(key, f"no {key}" if stored is None else f"{key}={stored!r}")
-
-
-def _open_journal(path: Path) -> JournalStorage:
-    # A killed process can leave half a record, after which Optuna would append and then fail to read;
-    # and its lock, for which Optuna would wait half a minute.
-    with path.open("a+b") as journal:
-        journal.seek(0)
-        journal.truncate(journal.read().rfind(b"\n") + 1)
-    Path(f"{path}.lock").unlink(missing_ok=True)
-    try:
-        return JournalStorage(JournalFileBackend(str(path), JournalFileOpenLock(str(path))))
-    except (ValueError, KeyError, TypeError, AssertionError) as error:
-        raise ValueError(f"{path} is damaged; delete it to search afresh, or give another folder") from error
+    if key == "data_sha256":
+        return "other data"
+    if isinstance(stored, list):
+        return f"{key} of {listed(stored) or 'none'}"
+    return f"no {key}" if stored is None else f"{key}={stored!r}"

@@ -1,141 +1,150 @@
-"""A trained ensemble: its forecasts, and the one file that stores it."""
+"""A trained model: its forecasts from new data, and its refit."""
 
 import datetime
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import safetensors
-import safetensors.torch
-import torch
 
 from bandit_hpo.data import LoadSeries
-from bandit_hpo.files import JsonFormat, StrPath, write_atomically
-from bandit_hpo.forecast.calendar import DAY, as_date, local_dates, midnights
-from bandit_hpo.forecast.features import HISTORY_DAYS, Examples, bridge_short_gaps, build_examples
-from bandit_hpo.forecast.network import ResidualMLP
-from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
-from bandit_hpo.forecast.training import predict_change
+from bandit_hpo.files import StrPath
+from bandit_hpo.forecast import model_file
+from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
+from bandit_hpo.forecast.calendar import DAY, as_date, instants
+from bandit_hpo.forecast.correction import MEMORY_DAYS, corrected
+from bandit_hpo.forecast.ensemble import Ensemble, check_jobs
+from bandit_hpo.forecast.examples import Examples, Record
+from bandit_hpo.forecast.readiness import check_inputs, check_units, latest_day, value_ranges
+from bandit_hpo.forecast.task import Task
+from bandit_hpo.forecast.timeline import Floats
 
-MODEL_FORMAT = JsonFormat("bandit-hpo/forecast-model", 1)
-METADATA_KEY = "bandit-hpo"
-ARCHITECTURES = {ResidualMLP.architecture: ResidualMLP}
+# A year of quarter-hours. At finer steps a forecast looks back over fewer days of errors, to stay quick.
+MAX_HINDCAST = 36_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Forecaster:
-    """Networks whose mean is the forecast, with all that is needed to run them on new data.
+    """An ensemble, with all that is needed to run it on new data.
 
     Attributes:
         trained_until: The last local date whose load the networks have seen.
-        inputs: The names of the features, in the order in which the networks take them.
+        training_days: On how many days they were fitted.
         saw_negative_load: Whether load below zero was met in training.
-        error_quantiles: Offsets of each of `percentiles` from the forecast level, by hour of the day.
+        inputs: The names of the features, in the order in which the networks take them.
+        ranges: The span of each column in training, by which another unit is noticed.
     """
 
-    tz: str
-    step: pd.Timedelta
-    country: str | None
-    load_name: str
+    task: Task
     trained_until: datetime.date
-    load_scale: float
-    saw_negative_load: bool
-    percentiles: tuple[int, ...]
+    training_days: int
+    saw_negative_load: bool = field(repr=False)
     inputs: tuple[str, ...] = field(repr=False)
-    error_quantiles: Floats = field(repr=False)
-    networks: tuple[ResidualMLP, ...] = field(repr=False)
+    ranges: dict[str, tuple[float, float]] = field(repr=False)
+    ensemble: Ensemble = field(repr=False)
+    bands: Bands = field(repr=False)
 
-    @property
-    def uses_temperature(self) -> bool:
-        return "temperature" in self.inputs
+    @classmethod
+    def of(cls, ensemble: Ensemble, bands: Bands, record: Record, examples: Examples) -> Self:
+        """The model of an `ensemble` that was fitted on these `examples` of `record`."""
+        return cls(
+            task=record.task,
+            trained_until=pd.Timestamp(examples.dates.max()).date(),
+            training_days=len(np.unique(examples.dates)),
+            saw_negative_load=bool((examples.load < 0).any()),
+            inputs=tuple(examples.inputs.columns),
+            ranges=value_ranges(record, np.unique(examples.rows)),
+            ensemble=ensemble,
+            bands=bands,
+        )
 
-    def predict(self, series: LoadSeries, *, day: datetime.date | str) -> pd.DataFrame:
-        """Forecast the local date `day` as at its midnight: `forecast` and quantiles for each interval.
+    def predict(
+        self,
+        series: LoadSeries,
+        *,
+        day: datetime.date | str | None = None,
+        on_note: Callable[[str], None] = lambda _: None,
+    ) -> pd.DataFrame:
+        """`forecast` and quantiles for each interval of the horizon that starts on the local date `day`.
 
-        `series` needs load for the eight days before, and temperature to the end of `day` if the model
-        uses it. Load from `day` onwards is ignored.
+        By default that is the latest forecast that the load allows. `series` needs eight days of load (more
+        for a longer lead), and each column that is known ahead to the end of the horizon. Load after the
+        issue time is ignored. Any days since `trained_until` serve to correct the forecast and its bands.
         """
-        date = pd.Timestamp(as_date(day, name="day"))
-        if series.step != self.step:
-            raise ValueError(
-                f"the series has a step of {series.step}; give one of {self.step}, as in training"
-            )
-        days_with_load = local_dates(pd.DatetimeIndex(series.frame["load"].dropna().index), self.tz)
-        if date - DAY not in days_with_load or days_with_load[0] > date - HISTORY_DAYS * DAY:
-            raise ValueError(
-                f"day={date.date()} lacks its history; give load from "
-                f"{(date - HISTORY_DAYS * DAY).date()} to {(date - DAY).date()}"
-            )
-        end = midnights(pd.DatetimeIndex([date + DAY]), self.tz)[0].tz_convert("UTC")
-        times = pd.date_range(series.frame.index[0], end, freq=self.step, inclusive="left")
-        frame = series.frame.reindex(times, columns=["load", "temperature"])
-        timeline = Timeline(times, step=self.step, tz=self.tz)
-        rows = np.flatnonzero(timeline.dates == date)
-        if not self.uses_temperature:
-            frame = frame[["load"]]
-        elif np.isnan(bridge_short_gaps(frame["temperature"], timeline)[rows]).any():
-            raise ValueError(f"day={date.date()} lacks temperature; give a forecast of it for the whole day")
-        examples = build_examples(frame, timeline, rows, load_scale=self.load_scale, country=self.country)
-        return self.forecast_rows(examples, frame["load"].to_numpy(), timeline, rows)
+        task = self.task
+        self._check_step(series)
+        first = latest_day(series, task) if day is None else pd.Timestamp(as_date(day, name="day"))
+        end = instants(pd.DatetimeIndex([first + task.horizon * DAY]), task.tz)[0].tz_convert("UTC")
+        known = series.frame.index[series.frame.index >= end - 2 * MEMORY_DAYS * DAY]
+        times = pd.date_range(min([*known[:1], end]), end, freq=task.step, inclusive="left")
+        record = check_inputs(replace(series, frame=series.frame.reindex(times)), task, first, on_note)
+        dates = record.timeline.dates
+        check_units(record, np.flatnonzero(dates >= first - task.history_days * DAY), first, self.ranges)
 
-    def forecast_rows(self, examples: Examples, load: Floats, timeline: Timeline, rows: Rows) -> pd.DataFrame:
-        """The table that `predict` returns, for examples that were built at `rows` of `load`."""
-        examples = replace(examples, inputs=examples.inputs[list(self.inputs)])
-        change = np.mean([predict_change(network, examples) for network in self.networks], axis=0)
-        offsets = self.error_quantiles[examples.hours.astype(int)].T
+        since = max(
+            pd.Timestamp(self.trained_until) + DAY,
+            dates[np.isfinite(record.readings)][0] + task.history_days * DAY,
+            first - min(MEMORY_DAYS, MAX_HINDCAST // task.horizon * task.step // DAY) * DAY,
+        )
+        hindcast = (dates >= since) & (dates < first)
+        by_lead = [np.flatnonzero(hindcast | (dates == first + lead * DAY)) for lead in range(task.horizon)]
+        examples = record.examples(by_lead).with_inputs(self.inputs)
+        return self.table(record, examples, self.change(examples))[examples.dates >= first.to_datetime64()]
+
+    def change(self, examples: Examples) -> Floats:
+        """The change from the anchor, corrected by the errors at earlier days of `examples`."""
+        change = self.ensemble.predict(examples)
+        if self.ensemble.ridge is None:
+            return change
+        return corrected(change[None], examples, self.ensemble.ridge, at(self.bands.sizes, examples))[0]
+
+    def table(self, record: Record, examples: Examples, change: Floats) -> pd.DataFrame:
+        """The forecast and its quantiles, a row for each example."""
+        offsets = at(self.bands.quantiles, examples).T
+        if self.ensemble.ridge is not None:
+            offsets = offsets * recent_scale(examples, change, self.bands.sizes)
         # Load is taken to stay above zero until it has been seen below.
-        can_be_negative = self.saw_negative_load | (np.fmin.accumulate(load)[timeline.last_known[rows]] < 0)
-        floor = np.where(can_be_negative, -np.inf, 0.0)
+        floor = np.where(self.saw_negative_load | examples.has_been_negative, -np.inf, 0.0)
         return pd.DataFrame(
             np.maximum(examples.to_load(np.vstack([change, change + offsets])), floor).T,
-            index=timeline.times[rows].tz_convert(self.tz).rename("time"),
-            columns=["forecast", *(f"q{percentile:02}" for percentile in self.percentiles)],
+            index=record.timeline.times[examples.rows].tz_convert(self.task.tz).rename("time"),
+            columns=["forecast", *(f"q{percentile:02}" for percentile in PERCENTILES)],
         )
+
+    def refit(self, series: LoadSeries, *, jobs: int = 1, on_fit: Callable[[], None] = lambda: None) -> Self:
+        """A model with the same settings and bands, fitted afresh on all of `series`."""
+        if self.ensemble.ridge is None:
+            raise ValueError("the model is of format 1, which holds no training settings; tune a new one")
+        self._check_step(series)
+        if absent := [name for name in self.task.columns if name not in series.frame]:
+            raise ValueError(f"the series lacks the model's column {absent[0]!r}; give it, as in training")
+        record, jobs = Record(series, self.task), check_jobs(jobs)
+        dates = record.timeline.dates
+        rows = np.flatnonzero(dates >= dates[0] + self.task.history_days * DAY)
+        n_days, needed = dates[rows][np.isfinite(record.load[rows])].nunique(), min(self.training_days, 365)
+        if n_days < needed:
+            raise ValueError(
+                f"a refit starts afresh, and the series has {n_days} days to learn from; give the old load "
+                f"as well as the new, {needed + self.task.history_days} days or more"
+            )
+        check_units(record, rows, dates[-1] + DAY, self.ranges)
+        examples = record.sample(rows).with_inputs(self.inputs)
+        recipes, share = [member.recipe for member in self.ensemble.members], self.ensemble.ridge_share
+        ensemble = Ensemble.fit(examples, recipes, ridge_share=share, jobs=jobs, on_fit=on_fit)
+        return self.of(ensemble, self.bands, record, examples)
 
     def save(self, path: StrPath) -> None:
         """Write one safetensors file, whose header describes the model in JSON."""
-        description = {
-            "tz": self.tz,
-            "step_seconds": self.step.total_seconds(),
-            "country": self.country,
-            "load_name": self.load_name,
-            "trained_until": self.trained_until.isoformat(),
-            "load_scale": self.load_scale,
-            "saw_negative_load": self.saw_negative_load,
-            "percentiles": self.percentiles,
-            "inputs": self.inputs,
-            "networks": [{"architecture": net.architecture, "sizes": net.sizes} for net in self.networks],
-        }
-        tensors = torch.nn.ModuleList(self.networks).state_dict(prefix="networks.")
-        tensors["error_quantiles"] = torch.tensor(self.error_quantiles)
-        metadata = {METADATA_KEY: MODEL_FORMAT.dumps(description)}
-        write_atomically(path, safetensors.torch.save(tensors, metadata=metadata))
+        model_file.write(path, vars(self))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Open a model that this release or an earlier one saved. No code in the file is run."""
-        try:
-            with safetensors.safe_open(path, framework="numpy") as file:
-                stored = MODEL_FORMAT.loads((file.metadata() or {}).get(METADATA_KEY, ""), source=path)
-            # From bytes, since tensors mapped from the file would change with it.
-            tensors = safetensors.torch.load(Path(path).read_bytes())
-            error_quantiles = tensors.pop("error_quantiles").numpy()
-            networks = tuple(ARCHITECTURES[net["architecture"]](**net["sizes"]) for net in stored["networks"])
-            torch.nn.ModuleDict({"networks": torch.nn.ModuleList(networks)}).load_state_dict(tensors)
-            return cls(
-                tz=stored["tz"],
-                step=pd.Timedelta(seconds=stored["step_seconds"]),
-                country=stored["country"],
-                load_name=stored["load_name"],
-                trained_until=datetime.date.fromisoformat(stored["trained_until"]),
-                load_scale=stored["load_scale"],
-                saw_negative_load=stored["saw_negative_load"],
-                percentiles=tuple(stored["percentiles"]),
-                inputs=tuple(stored["inputs"]),
-                error_quantiles=error_quantiles,
-                networks=networks,
+        return cls(**model_file.read(path))
+
+    def _check_step(self, series: LoadSeries) -> None:
+        if series.step != self.task.step:
+            raise ValueError(
+                f"the series has a step of {series.step}; give one of {self.task.step}, as in training"
             )
-        except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
-            raise ValueError(f"{path} is damaged, or is not a {MODEL_FORMAT.name} file") from error

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import optuna
 import pandas as pd
 
+from bandit_hpo.data.messages import listed
 from bandit_hpo.files import JsonFormat
 from bandit_hpo.forecast.forecaster import Forecaster
 from bandit_hpo.forecast.scores import Score, score
@@ -21,9 +22,11 @@ class Backtest:
     """A tuned forecaster, and how it did on the test period.
 
     Attributes:
-        model: The ensemble that was scored.
+        model: The model to use, refitted on all the data.
+        tested_model: The one that was scored, fitted on the data before the test period.
         forecast: For each test interval, by its local start: `actual` (NaN in gaps), `forecast`, and the
-            quantiles `q05` to `q95`.
+            quantiles `q05` to `q95`. With a horizon of several days, an interval has a row for each
+            `horizon_day` on which it was forecast.
         baselines: Each baseline's forecast of the same intervals.
         periods: The local dates of `training`, `validation` and `test`.
         study: The search. Its values are validation MAEs.
@@ -39,6 +42,7 @@ class Backtest:
     }
 
     model: Forecaster
+    tested_model: Forecaster = field(repr=False)
     forecast: pd.DataFrame = field(repr=False)
     baselines: pd.DataFrame = field(repr=False)
     periods: dict[str, Period]
@@ -50,7 +54,9 @@ class Backtest:
     @property
     def forecasts(self) -> pd.DataFrame:
         """The point forecasts of `network` and of each baseline."""
-        return self.baselines.assign(network=self.forecast["forecast"])[["network", *self.baselines.columns]]
+        return self.baselines.assign(network=self.forecast["forecast"].to_numpy())[
+            ["network", *self.baselines]
+        ]
 
     @property
     def scores(self) -> dict[str, Score]:
@@ -93,10 +99,12 @@ class Backtest:
     def caveats(self) -> list[str]:
         """What to bear in mind when reading the scores."""
         actual, caveats = self.forecast["actual"], []
-        if self.model.uses_temperature:
+        if self.model.task.uses_temperature:
             caveats.append(
                 "Realised temperature flatters these errors: in use, a weather forecast takes its place."
             )
+        if named := [name for name in self.model.task.known_ahead if name != "temperature"]:
+            caveats.append(f"These errors hold only if {listed(named)} can be known at the issue time.")
         if self.metric == "MAE":
             caveats.append("MAPE is undefined, as some load is zero or negative; models are ranked by MAE.")
         if actual.hasnans:
@@ -105,7 +113,7 @@ class Backtest:
 
     def errors_by(self, groups: pd.Index) -> pd.DataFrame:
         """Each model's `metric` within groups of test intervals, such as `forecast.index.hour`."""
-        actual = self.forecast["actual"]
+        actual = self.forecast["actual"].to_numpy()
         errors = self.forecasts.sub(actual, axis="index").abs()
         if self.metric == "MAPE":
             errors = 100 * errors.div(actual, axis="index")
@@ -123,12 +131,15 @@ class Backtest:
         """The contents of `summary.json`."""
         fields = {
             "written_by": f"bandit-hpo {version('bandit-hpo')}",
-            "load_name": self.model.load_name,
-            "tz": self.model.tz,
-            "country": self.model.country,
-            "step_seconds": self.model.step.total_seconds(),
-            "issue_time": "00:00",
-            "uses_temperature": self.model.uses_temperature,
+            "load_name": self.model.task.load_name,
+            "tz": self.model.task.tz,
+            "country": self.model.task.country,
+            "step_seconds": self.model.task.step.total_seconds(),
+            "issue_time": f"{self.model.task.issue_time:%H:%M}",
+            "horizon": self.model.task.horizon,
+            "known_ahead": list(self.model.task.known_ahead),
+            "past_only": list(self.model.task.past_only),
+            "uses_temperature": self.model.task.uses_temperature,
             "seed": self.seed,
             "trials": len(ranked_trials(self.study)),
             "periods": {
@@ -144,16 +155,18 @@ class Backtest:
                 {"trial": trial.number, "validation_mae": trial.value, "params": trial.params}
                 for trial in self.ensemble
             ],
+            "ridge_share": self.model.ensemble.ridge_share,
             "verdict": self.verdict,
             "caveats": self.caveats,
             "notes": list(self.notes),
         }
         return SUMMARY_FORMAT.document(fields)
 
-    def forecast_csv(self) -> str:
-        """The contents of `test_forecast.csv`."""
-        stamps = pd.Index([time.isoformat() for time in self.forecast.index], name="time")
-        return self.forecast.set_axis(stamps).to_csv(lineterminator="\n", float_format="%.12g")
+
+def forecast_csv(forecast: pd.DataFrame) -> str:
+    """A forecast as CSV. `time` is in ISO 8601, with the local offset."""
+    stamps = pd.Index([time.isoformat() for time in forecast.index], name="time")
+    return forecast.set_axis(stamps).to_csv(lineterminator="\n", float_format="%.12g")
 
 
 def format_load(value: float) -> str:

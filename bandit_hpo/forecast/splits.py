@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bandit_hpo.forecast.features import HISTORY_DAYS
-from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
+from bandit_hpo.forecast.examples import Record
+from bandit_hpo.forecast.task import HISTORY_DAYS
+from bandit_hpo.forecast.timeline import Rows
 
 MIN_DAYS_BEFORE_TEST = 28
 # Three years, less a few gaps. With fewer, holding out a whole year leaves too little to learn from.
@@ -35,25 +36,31 @@ class Split:
     test: Rows
 
 
-def split_in_time(timeline: Timeline, load: Floats, test_from: datetime.date | None) -> Split:
-    """Hold out the days from `test_from` for the test, and the end of the rest for validation."""
-    dates, observed = timeline.dates, np.isfinite(load)
-    days = dates[observed].unique()
-    needed = MIN_DAYS_BEFORE_TEST * 5 // 4 if test_from is None else MIN_DAYS_BEFORE_TEST + 1
+def split_in_time(record: Record, test_from: datetime.date | None) -> Split:
+    """Hold out the days from `test_from` for the test, and the end of the rest for validation.
+
+    A period ends at the first issue time of the next, so that no fit has seen load after an issue time.
+    """
+    timeline, task, observed = record.timeline, record.task, np.isfinite(record.readings)
+    dates, days = timeline.dates, timeline.dates[observed].unique()
+    before_test = MIN_DAYS_BEFORE_TEST + 3 * (task.history_days - HISTORY_DAYS)
+    needed = before_test * 5 // 4 if test_from is None else before_test + 1
     if len(days) < needed:
         raise ValueError(f"the series has load on {len(days)} days; give at least {needed}")
     test_start = _start_of_holdout(days) if test_from is None else pd.Timestamp(test_from)
-    if not days[MIN_DAYS_BEFORE_TEST - 1] < test_start <= days[-1]:
+    if not days[before_test - 1] < test_start <= days[-1]:
         raise ValueError(
-            f"test_from={test_from} must leave {MIN_DAYS_BEFORE_TEST} days of load before it and one to "
-            f"test; give a date from {days[MIN_DAYS_BEFORE_TEST].date()} to {days[-1].date()}"
+            f"test_from={test_from} must leave {before_test} days of load before it and one to "
+            f"test; give a date from {days[before_test].date()} to {days[-1].date()}"
         )
-    validation_start = _start_of_holdout(days[days < test_start])
-    return Split(
-        training=np.flatnonzero(observed & (dates >= days[HISTORY_DAYS]) & (dates < validation_start)),
-        validation=np.flatnonzero(observed & (dates >= validation_start) & (dates < test_start)),
-        test=np.flatnonzero((dates >= test_start) & (dates <= days[-1])),
-    )
+
+    def until_first_issue(rows: Rows, following: Rows) -> Rows:
+        return rows[rows <= timeline.last_ended(following[:1], task.notices[-1])[0]]
+
+    test = np.flatnonzero((dates >= test_start) & (dates <= days[-1]))
+    earlier = until_first_issue(np.flatnonzero(observed & (dates >= days[task.history_days])), test)
+    validation = earlier[dates[earlier] >= _start_of_holdout(days[days <= dates[earlier[-1]]])]
+    return Split(training=until_first_issue(earlier, validation), validation=validation, test=test)
 
 
 def _start_of_holdout(days: pd.DatetimeIndex) -> pd.Timestamp:

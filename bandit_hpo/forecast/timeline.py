@@ -1,10 +1,10 @@
-"""Where each interval stands on the local clock, and what was known when its forecast was issued."""
+"""Where each interval stands on the local clock."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_hpo.forecast.calendar import DAY, HOUR, local_dates, midnights
+from bandit_hpo.forecast.calendar import DAY, HOUR, instants, local_dates
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -25,7 +25,6 @@ class Timeline:
         hours: Its start on the wall clock, from 0 up to 24.
         slots: Its time of day, below `slots_per_day(step)`.
         utc_offsets: The clock's lead over UTC, in hours.
-        last_known: The row of the last interval that had ended at its issue time, or 0 on the first day.
         day_ends: The last row of its day.
     """
 
@@ -36,12 +35,15 @@ class Timeline:
         self.hours: Floats = np.asarray((wall_clock - self.dates) / HOUR)
         self.slots: Rows = np.asarray((wall_clock - self.dates) // max(step, FINEST_SLOT))
         self.utc_offsets: Floats = np.asarray((wall_clock - times.tz_localize(None)) / HOUR)
-        day_numbers, days = self.dates.factorize()
-        days = pd.DatetimeIndex(days)
+        self._day_of_row, days = self.dates.factorize()
+        self._days = pd.DatetimeIndex(days)
+        self.day_ends: Rows = (times.searchsorted(instants(self._days + DAY, tz)) - 1)[self._day_of_row]
+
+    def last_ended(self, rows: Rows, notice: pd.Timedelta) -> Rows:
+        """The last interval that had ended `notice` before the midnight that starts each row's day."""
         # By its end, not its start: in India, hours that start on the UTC hour straddle midnight.
-        ended = (times + step).searchsorted(midnights(days, tz), side="right")
-        self.last_known: Rows = np.maximum(ended - 1, 0)[day_numbers]
-        self.day_ends: Rows = (times.searchsorted(midnights(days + DAY, tz)) - 1)[day_numbers]
+        ended = (self.times + self.step).searchsorted(instants(self._days - notice, self.tz), side="right")
+        return np.maximum(ended - 1, 0)[self._day_of_row[rows]]
 
     def steps(self, hours: float) -> int:
         """The nearest whole number of intervals in `hours`."""
@@ -57,12 +59,18 @@ class Timeline:
         """The mean over the `hours` that end with each interval."""
         return pd.Series(values).rolling(max(self.steps(hours), 1), min_periods=1).mean().to_numpy()
 
+    def bridge_short_gaps(self, values: pd.Series) -> Floats:
+        """A column that is known ahead, interpolated up to three hours from a reading."""
+        return values.interpolate(limit=self.steps(3), limit_direction="both").to_numpy()
+
     def fill_gaps(self, values: Floats) -> Floats:
         """Stand-ins for missing inputs, made from earlier values only.
 
         A gap repeats the latest reading at that time of the week, or else of the day. For its first day it
         is shifted to join on to the last reading.
         """
+        if not np.isnan(values).any():
+            return values
         readings = pd.Series(values)
 
         def latest(same: NDArray[np.integer]) -> pd.Series:

@@ -1,87 +1,94 @@
-"""Fitting one network, and running it."""
+"""Fitting one network, an epoch at a time."""
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import AveragedModel
 
-from bandit_hpo.forecast.features import DAY_FINGERPRINTS, Examples, input_scaling
-from bandit_hpo.forecast.network import Hyperparameters, ResidualMLP
-from bandit_hpo.forecast.timeline import Floats
+from bandit_hpo.forecast.examples import Examples, input_scaling
+from bandit_hpo.forecast.features import DAY_FINGERPRINTS
+from bandit_hpo.forecast.member import Batches, Member, isolated
+from bandit_hpo.forecast.protocol import Shapes
+from bandit_hpo.forecast.space import LEFT_OUT, Recipe
 
-BATCH_SIZE = 256
-PREDICTION_BATCH_SIZE = 8192
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Layers this small gain nothing from threads, and stall when the threads share a busy core."""
-    n_threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(n_threads)
+# The same in every trial, so that an epoch is the same share of each one's schedule.
+N_EPOCHS = 10
+DAYS_A_BATCH, INTERVALS_A_DAY = 32, 8
+WARM_UP = 0.1
+SEQUENCE_NOISE = 0.3
+BATCHES_A_SNAPSHOT = 16
 
 
-@_one_thread()
-def fit_network(examples: Examples, settings: Hyperparameters, *, n_slots: int, seed: int) -> ResidualMLP:
-    """Train a network with AdamW. The same seed gives the same network."""
-    generator = torch.Generator().manual_seed(seed)
-    raw_inputs, change = examples.inputs.to_numpy(), examples.change
-    network = ResidualMLP(
-        n_inputs=raw_inputs.shape[1],
-        n_slots=n_slots,
-        width=settings.width,
-        depth=settings.depth,
-        generator=generator,
-    )
-    centre, gain = input_scaling(raw_inputs)
-    network.input_centre.copy_(torch.tensor(centre))
-    network.input_gain.copy_(torch.tensor(gain))
-    network.output_scale.fill_(change.std() or 1.0)
-    network.output_limit.fill_(2 * np.abs(change).max())
+def fit_member(examples: Examples, recipe: Recipe) -> Member:
+    """The network of `recipe`, fully trained and on the CPU."""
+    return deque(train(examples, recipe), maxlen=1)[0].cpu()
 
-    inputs = network.standardise(torch.tensor(raw_inputs)).contiguous()
-    slots = torch.tensor(examples.slots)
-    targets = torch.tensor(change, dtype=torch.float32) / network.output_scale
-    is_fingerprint = torch.tensor([name.startswith(DAY_FINGERPRINTS) for name in examples.inputs.columns])
-    deviations = torch.where(is_fingerprint, settings.fingerprint_noise, settings.noise)
+
+def train(examples: Examples, recipe: Recipe) -> Iterator[Member]:
+    """Train with AdamW, on a GPU if there is one. The same recipe gives the same network on the same CPU.
+
+    After each epoch this yields the mean of the epoch's weights. The last weights are noisy while the
+    learning rate is high, and would make a promising trial look poor.
+    """
+    member = _untrained(examples, recipe).to("cuda" if torch.cuda.is_available() else "cpu")
+    batches, settings = Batches(member, examples), recipe.training
+    device, n_days = batches.device, len(batches.counts)
+    targets = torch.tensor(examples.change, dtype=torch.float32, device=device) / member.output_scale
+    is_fingerprint = examples.inputs.columns.str.startswith(DAY_FINGERPRINTS)
+    deviations = np.where(is_fingerprint, settings["fingerprint_noise"], settings["noise"])
+    # An input that is switched off is always 0 in use, so it must be in training.
+    feature_noise = torch.tensor(deviations, dtype=torch.float32, device=device) * (member.features.gain > 0)
 
     # Intervals of one day say much the same, so the work grows with the days and not with the rows.
-    batches_per_epoch = round(6 * examples.n_days**0.5)
+    n_batches = round(settings["epoch_length"] * n_days**0.5)
+    progress = (np.arange(N_EPOCHS * n_batches) + 0.5) / (N_EPOCHS * n_batches)
+    rates = settings["learning_rate"] * np.interp(progress, [0, WARM_UP, 1], [0, 1, 0])
     optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+        member.parameters(), betas=(0.9, 0.99), weight_decay=settings["weight_decay"], fused=True
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        max_lr=settings.learning_rate,
-        total_steps=settings.epochs * batches_per_epoch,
-        pct_start=0.1,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
-    for _ in range(settings.epochs):
-        # One draw serves the whole epoch, since each batch brings other rows to it.
-        noise = deviations * torch.randn(BATCH_SIZE, len(deviations), generator=generator)
-        for batch in torch.randint(len(inputs), (batches_per_epoch, BATCH_SIZE), generator=generator):
-            predicted = network(inputs.index_select(0, batch), slots[batch], noise)
-            loss = torch.nn.functional.smooth_l1_loss(predicted, targets[batch], beta=settings.huber_width)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-    return network
+    for epoch, epoch_rates in enumerate(rates.reshape(N_EPOCHS, -1).tolist(), start=1):
+        with isolated(recipe.seed + epoch):
+            days = torch.randint(n_days, (n_batches, DAYS_A_BATCH), device=device)
+            shares = torch.rand(*days.shape, INTERVALS_A_DAY, device=device)
+            chosen = batches.starts[days, None] + (shares * batches.counts[days, None]).long()
+            first = batches.take(days[0], chosen[0])
+            # One draw serves the whole epoch, since each batch brings other rows to it.
+            noise = {
+                "features": feature_noise * torch.randn_like(first.features),
+                "past": SEQUENCE_NOISE * torch.randn_like(first.past),
+                "ahead": SEQUENCE_NOISE * torch.randn_like(first.ahead),
+            }
+            mean = AveragedModel(member)
+            for number, rate in enumerate(epoch_rates):
+                predicted = member(batches.take(days[number], chosen[number]), noise)
+                wanted = targets.take(chosen[number])
+                loss = torch.nn.functional.smooth_l1_loss(predicted, wanted, beta=settings["huber_width"])
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.zero_grad()
+                torch.autograd.backward(loss)
+                optimiser.step()
+                if (n_batches - 1 - number) % BATCHES_A_SNAPSHOT == 0:
+                    mean.update_parameters(member)
+        assert isinstance(mean.module, Member)
+        yield mean.module
 
 
-@_one_thread()
-@torch.inference_mode()
-def predict_change(network: ResidualMLP, examples: Examples) -> Floats:
-    """The change from the anchor that `network` expects for each example."""
-    inputs = torch.split(torch.tensor(examples.inputs.to_numpy()), PREDICTION_BATCH_SIZE)
-    slots = torch.split(torch.tensor(examples.slots), PREDICTION_BATCH_SIZE)
-    batches = [network(network.standardise(batch), slot) for batch, slot in zip(inputs, slots, strict=True)]
-    change = torch.cat(batches) * network.output_scale
-    # Far from the training data the gates multiply up, and the level is exponential in their output.
-    return change.clamp(-network.output_limit, network.output_limit).numpy().astype(np.float64)
+def _untrained(examples: Examples, recipe: Recipe) -> Member:
+    inputs, change = examples.inputs.to_numpy(), examples.change
+    shapes = Shapes(
+        n_features=inputs.shape[-1],
+        n_past=examples.past.shape[-1],
+        n_ahead=examples.ahead.shape[-1],
+        n_slots=examples.n_slots,
+    )
+    member = Member(recipe, shapes)
+    scaled = {member.features: inputs, member.past: examples.past, member.ahead: examples.ahead}
+    for scaling, values in scaled.items():
+        scaling.centre, scaling.gain = (torch.tensor(part).float() for part in input_scaling(values))
+    left_out = tuple(name for choice in recipe.training.values() for name in LEFT_OUT.get(choice, ()))
+    member.features.gain[torch.tensor(examples.inputs.columns.str.startswith(left_out))] = 0
+    member.output_scale.fill_(change.std() or 1.0)
+    member.output_limit.fill_(2 * np.abs(change).max())
+    return member

@@ -38,7 +38,7 @@ def _named(codes: pd.Index, names: list[str]) -> pd.Index:
 
 def _forecast_figure(result: "Backtest") -> go.Figure:
     steps_per_point = -(-len(result.forecast) // MAX_POINTS)
-    table = result.forecast.resample(steps_per_point * result.model.step, origin="start").mean()
+    table = result.forecast.resample(steps_per_point * result.model.task.step, origin="start").mean()
     wall_clock = pd.DatetimeIndex(table.index).tz_localize(None)
     shared = {"x": wall_clock.strftime("%Y-%m-%d %H:%M"), "mode": "lines"}
     band = {**shared, "line_width": 0, "line_color": COLOURS["network"], "hoverinfo": "skip"}
