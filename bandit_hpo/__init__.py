@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bandit_hpo.attribution import ShapleyImportanceEvaluator, explain
     from bandit_hpo.samplers import BanditSampler, KernelUCBSampler, ThompsonSampler, UCBPruner, UCBSampler
     from bandit_hpo.space import Choice, Float, Int
     from bandit_hpo.tuner import Tuner, tune
@@ -14,14 +15,17 @@ __all__ = [
     "Float",
     "Int",
     "KernelUCBSampler",
+    "ShapleyImportanceEvaluator",
     "ThompsonSampler",
     "Tuner",
     "UCBPruner",
     "UCBSampler",
+    "explain",
     "tune",
 ]
 
 _MODULES = {
+    "attribution": ("ShapleyImportanceEvaluator", "explain"),
     "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBPruner", "UCBSampler"),
     "tuner": ("Tuner", "tune"),
     "space": ("Choice", "Float", "Int"),

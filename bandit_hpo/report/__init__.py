@@ -5,7 +5,15 @@ from bandit_hpo.extras import require
 for _module in ("plotly", "jinja2"):
     require(_module, extra="report")
 
+from bandit_hpo.report.attribution import effects_figure, waterfall_figure, write_explanation_report  # noqa: E402
 from bandit_hpo.report.bandits import regret_figure, write_regret_report  # noqa: E402
 from bandit_hpo.report.forecast import write_forecast_report  # noqa: E402
 
-__all__ = ["regret_figure", "write_forecast_report", "write_regret_report"]
+__all__ = [
+    "effects_figure",
+    "regret_figure",
+    "waterfall_figure",
+    "write_explanation_report",
+    "write_forecast_report",
+    "write_regret_report",
+]

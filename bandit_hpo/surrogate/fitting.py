@@ -10,6 +10,7 @@ K      (n, n) the kernel matrix plus the ridge
 W      K⁻¹ − K⁻¹y·yᵀK⁻¹; the gradient of −log p(y) along any θ is ½·Σ W∘dK/dθ
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,16 +86,21 @@ class KernelFamily:
 
     def fit(self, features: Array, targets: Array, start: Array, steps: int) -> Array:
         """The best z found from `start` in about `steps` evaluations."""
-        limit = _MOST_DEVIATIONS
+        return descend(lambda z: self.cost(z, features, targets), start, steps)
 
-        # Clipping here costs less than SciPy's handling of bounds.
-        def clipped_cost(z: Array) -> tuple[float, Array]:
-            inside = z.clip(-limit, limit)
-            cost, gradient = self.cost(inside, features, targets)
-            excess = z - inside
-            return cost + excess @ excess, np.where(excess, 2 * excess, gradient)
 
-        found = minimize(
-            clipped_cost, start, jac=True, method="L-BFGS-B", options={"maxfun": steps, "ftol": 2e-4}
-        )
-        return np.clip(found.x, -limit, limit)
+def descend(cost: Callable[[Array], tuple[float, Array]], start: Array, steps: int) -> Array:
+    """The z of least `cost`, which returns its gradient too, within a few deviations of the prior."""
+    limit = _MOST_DEVIATIONS
+
+    # Clipping here costs less than SciPy's handling of bounds.
+    def clipped_cost(z: Array) -> tuple[float, Array]:
+        inside = z.clip(-limit, limit)
+        value, gradient = cost(inside)
+        excess = z - inside
+        return value + excess @ excess, np.where(excess, 2 * excess, gradient)
+
+    found = minimize(
+        clipped_cost, start, jac=True, method="L-BFGS-B", options={"maxfun": steps, "ftol": 2e-4}
+    )
+    return np.clip(found.x, -limit, limit)
