@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bandit_hpo.attribution import ShapleyImportanceEvaluator, explain
     from bandit_hpo.samplers import BanditSampler, KernelUCBSampler, ThompsonSampler, UCBPruner, UCBSampler
+    from bandit_hpo.search_cv import BanditSearchCV
     from bandit_hpo.space import Choice, Float, Int
     from bandit_hpo.tuner import Tuner, tune
 
 __all__ = [
     "BanditSampler",
+    "BanditSearchCV",
     "Choice",
     "Float",
     "Int",
@@ -28,6 +30,7 @@ _MODULES = {
     "attribution": ("ShapleyImportanceEvaluator", "explain"),
     "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBPruner", "UCBSampler"),
     "tuner": ("Tuner", "tune"),
+    "search_cv": ("BanditSearchCV",),
     "space": ("Choice", "Float", "Int"),
 }
 

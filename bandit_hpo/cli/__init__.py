@@ -6,9 +6,12 @@ import typer
 
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
 from bandit_hpo.cli.terminal import print_error
+from bandit_hpo.cli.tune import EXAMPLES as TUNE_EXAMPLES
+from bandit_hpo.cli.tune import tune
 
 app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 app.command(epilog=EXAMPLES)(forecast)
+app.command(epilog=TUNE_EXAMPLES)(tune)
 
 
 @app.callback(invoke_without_command=True, epilog="Example: `bandit-hpo forecast --demo`")

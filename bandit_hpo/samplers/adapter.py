@@ -1,5 +1,6 @@
 """The one adapter from a `Strategy` to Optuna's sampler interface."""
 
+import inspect
 import threading
 import zlib
 from collections import deque
@@ -37,8 +38,16 @@ class BanditSampler(BaseSampler):
     from any storage as if it had not stopped, and workers may share a seed.
     """
 
-    def __init__(self, strategy: Strategy | str, *, seed: int | None = None) -> None:
-        self.strategy = plugins.load("strategies", strategy)() if isinstance(strategy, str) else strategy
+    def __init__(
+        self, strategy: Strategy | str, *, seed: int | None = None, kernel: str | None = None
+    ) -> None:
+        """`kernel` is passed on to a strategy that is given by name."""
+        build = plugins.load("strategies", strategy) if isinstance(strategy, str) else lambda: strategy
+        if kernel is not None and "kernel" not in inspect.signature(build).parameters:
+            raise ValueError(
+                f"kernel={kernel!r} needs the name of a strategy that takes one, not {strategy!r}"
+            )
+        self.strategy: Strategy = build() if kernel is None else build(kernel=kernel)
         if isinstance(self.strategy, type) or not isinstance(self.strategy, Strategy):
             raise TypeError(f"strategy must be a Strategy object or a registered name, not {strategy!r}")
         self._seed = (

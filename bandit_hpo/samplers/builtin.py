@@ -2,6 +2,7 @@
 
 from bandit_hpo.samplers.adapter import BanditSampler
 from bandit_hpo.search import KernelUCBSearch, ThompsonSearch, UCBSearch
+from bandit_hpo.surrogate import Stationary
 
 
 class KernelUCBSampler(BanditSampler):
@@ -11,6 +12,7 @@ class KernelUCBSampler(BanditSampler):
         seed: Makes a sequential study repeatable.
         n_startup_trials: Trials spread over the space before the kernel regression takes over.
         exploration: Multiplies the posterior deviation. 0 is greedy.
+        kernel: A registered name, such as "matern52" or "gaussian", or a subclass of `Stationary`.
     """
 
     def __init__(
@@ -19,9 +21,11 @@ class KernelUCBSampler(BanditSampler):
         seed: int | None = None,
         n_startup_trials: int = KernelUCBSearch.n_startup_trials,
         exploration: float = KernelUCBSearch.exploration,
+        kernel: str | type[Stationary] = KernelUCBSearch.kernel,
     ) -> None:
         super().__init__(
-            KernelUCBSearch(n_startup_trials=n_startup_trials, exploration=exploration), seed=seed
+            KernelUCBSearch(n_startup_trials=n_startup_trials, exploration=exploration, kernel=kernel),
+            seed=seed,
         )
 
 

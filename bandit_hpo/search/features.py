@@ -7,6 +7,7 @@ from numpy.polynomial.legendre import leg2poly
 
 from bandit_hpo.space import Array, Space
 from bandit_hpo.surrogate.fitting import KernelFamily
+from bandit_hpo.surrogate.kernels import Matern52, Stationary
 
 # Losses often change fastest at the end of a range, as with a momentum near 1 or a penalty near 0.
 # This much of an arcsine stretches the ends.
@@ -39,8 +40,9 @@ class Features:
     Categories are one-hot in both. An inactive parameter contributes zeros, which is a range's middle.
     """
 
-    def __init__(self, space: Space, *, bowl: bool = False) -> None:
+    def __init__(self, space: Space, *, kernel: type[Stationary] = Matern52, bowl: bool = False) -> None:
         """With `bowl`, the landscape is expected to be little more than a parabola in each number."""
+        self._kernel = kernel
         self._terms = _TERMS * (_DEGREES <= 2)[:, None] if bowl else _TERMS
         self._variances = _BOWL_VARIANCES if bowl else (_CURVE_VARIANCE, _VARIANCE)
         self._numbers = np.flatnonzero(~space.categorical)
@@ -91,4 +93,5 @@ class Features:
             ),
             centre=np.repeat(np.log(medians), counts),
             spread=np.repeat([_LENGTH_SPREAD, _CURVE_SPREAD, 0, 1, _RIDGE_SPREAD], counts),
+            shape=self._kernel,
         )

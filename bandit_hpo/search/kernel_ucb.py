@@ -1,10 +1,12 @@
 """KernelUCB: try next the point where estimate − E·deviation of a kernel regression is lowest."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from bandit_hpo import plugins
 from bandit_hpo.arguments import check_count, check_weight
 from bandit_hpo.search.bound import Bound, Limit
 from bandit_hpo.search.candidates import CandidateSearch, Effort, Score, leaders, lowest
@@ -17,7 +19,7 @@ from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.search.tried import Tried
 from bandit_hpo.space import Array, keys
 from bandit_hpo.surrogate.blas import one_thread
-from bandit_hpo.surrogate.kernels import squared_distances
+from bandit_hpo.surrogate.kernels import Stationary, squared_distances
 
 
 class Turn(NamedTuple):
@@ -51,19 +53,26 @@ class KernelUCBSearch:
 
     n_startup_trials: int = 5
     exploration: float = 2.2
+    kernel: str | type[Stationary] = "matern52"
 
     multi_objective: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_count("n_startup_trials", self.n_startup_trials)
         check_weight("exploration", self.exploration)
+        if not (isinstance(self._shape, type) and issubclass(self._shape, Stationary)):
+            raise TypeError(f"kernel must be a registered name or a Stationary subclass, not {self.kernel!r}")
+
+    @cached_property
+    def _shape(self) -> type[Stationary]:
+        return plugins.load("kernels", self.kernel) if isinstance(self.kernel, str) else self.kernel
 
     @one_thread()
     def propose(self, history: History, request: Request) -> Array:
         space, conditions, tried = history.space, learn_conditions(history), Tried.of(history)
         pending = conditions.apply(request.pending)
         running = set(keys(pending))
-        model = Model.of(history)
+        model = Model.of(history, self._shape)
         search = CandidateSearch(space, request, model.n_active)
         by_design = len(history) < max(self.n_startup_trials, 1) or audit_is_due(history, len(pending))
         evidence = None if by_design else model.evidence(history, len(history))
@@ -88,7 +97,7 @@ class KernelUCBSearch:
         return point
 
     def recommend(self, history: History, request: Request) -> Array:
-        return recommend(history, request)
+        return recommend(history, request, self._shape)
 
     def _design_point(self, request: Request) -> Array:
         """This trial's row of a Latin hypercube that all workers share. Trial 0 is not part of it."""

@@ -12,6 +12,7 @@ from bandit_hpo.search.fits import Fit, choose_kernel, regress
 from bandit_hpo.search.inheritance import trusted_trials
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array
+from bandit_hpo.surrogate import Stationary
 
 # A refit is due when the study has grown by this share, or by this many trials.
 _GROWTH, _LONGEST_WAIT = 0.16, 64
@@ -30,17 +31,17 @@ def _chain(n_trials: int) -> tuple[int, ...]:
 class Model:
     """What one study's regressions share from trial to trial."""
 
-    def __init__(self, history: History) -> None:
-        self.features = Features(history.space)
+    def __init__(self, history: History, kernel: type[Stationary]) -> None:
+        self.features = Features(history.space, kernel=kernel)
         self._length = 0
         self._kernels: dict[str, Array] = {}
         self._family = self.features.family(len(history.space))
         self.n_active = float(len(history.space))
 
     @classmethod
-    def of(cls, history: History) -> "Model":
+    def of(cls, history: History, kernel: type[Stationary]) -> "Model":
         if "model" not in history.memo:
-            history.memo["model"] = cls(history)
+            history.memo["model"] = cls(history, kernel)
         model: Model = history.memo["model"]
         chain = _chain(len(history))
         for length in chain:

@@ -10,6 +10,7 @@ from bandit_hpo.search.fits import fit_afresh
 from bandit_hpo.search.inheritance import trusted_trials
 from bandit_hpo.search.strategy import History, Request
 from bandit_hpo.space import Array
+from bandit_hpo.surrogate import Matern52, Stationary
 from bandit_hpo.surrogate.blas import one_thread
 
 # This runs once, so it can afford more trials than a proposal.
@@ -25,18 +26,18 @@ _EFFORT = Effort(192, 96, rounds=4, descents=8)
 
 
 @one_thread()
-def recommend(history: History, request: Request) -> Array:
+def recommend(history: History, request: Request, kernel: type[Stationary] = Matern52) -> Array:
     """`history` must have one objective, and a completed, feasible trial."""
     conditions = learn_conditions(history)
     losses = history.usable_losses()
-    trusted = trusted_trials(history, Features(history.space), len(history))
+    trusted = trusted_trials(history, Features(history.space, kernel=kernel), len(history))
     usable = trusted[losses[trusted] < np.inf]
     if not len(usable):
         return history.points[losses.argmin()]
     models = []
     for bowl, straighter in _MODELS:
         features, evidence = (
-            Features(history.space, bowl=bowl),
+            Features(history.space, kernel=kernel, bowl=bowl),
             gather(history, trusted, _MOST_TRIALS, straighter),
         )
         models.append((features, *fit_afresh(features, evidence.objectives[0], evidence.points)))

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from bandit_hpo.surrogate.kernels import Array, Linear, Matern52, Sum
+from bandit_hpo.surrogate.kernels import Array, Linear, Matern52, Stationary, Sum
 from bandit_hpo.surrogate.regression import inverse_factor
 
 _LEAST_RIDGE = 1e-7
@@ -35,6 +35,8 @@ class KernelFamily:
     linear_groups: NDArray[np.intp]
     centre: Array
     spread: Array
+    #: Takes the place of the Matérn.
+    shape: type[Stationary] = Matern52
 
     @property
     def n_groups(self) -> int:
@@ -50,9 +52,9 @@ class KernelFamily:
         matern, linear, ridge = self._parts(z)
         return Sum(matern, linear), ridge
 
-    def _parts(self, z: Array) -> tuple[Matern52, Linear, float]:
+    def _parts(self, z: Array) -> tuple[Stationary, Linear, float]:
         theta, split = np.exp(self.centre + self.spread * z), len(self.matern_groups)
-        matern = Matern52(theta[self.matern_groups], theta[-2], slice(split))
+        matern = self.shape(theta[self.matern_groups], theta[-2], slice(split))
         linear = Linear(theta[self.n_groups + self.linear_groups], slice(split, None))
         return matern, linear, theta[-1] + _LEAST_RIDGE
 

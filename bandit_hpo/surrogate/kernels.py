@@ -40,20 +40,47 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Matern52:
-    """k = variance·(1 + r + r²/3)·exp(−r), with r = √5·‖(a − b) / lengths‖ over `columns`."""
+class Stationary:
+    """k = variance·correlation(‖(a − b) / lengths‖) over `columns`. A new kernel defines `correlation`."""
 
     lengths: Array | float = 1.0
     variance: float = 1.0
     columns: slice = field(default_factory=lambda: slice(None))
 
+    def correlation(self, distance: Array) -> Array:
+        """1 at a distance of 0, and positive definite in any number of dimensions."""
+        raise NotImplementedError
+
     def stretch(self, rows: Array) -> Array:
-        """Coordinates in which distance is r."""
+        """Coordinates in which the distance is r = √5·‖(a − b) / lengths‖."""
         stretched: Array = rows[:, self.columns] * (5**0.5 / self.lengths)
         return stretched
 
     def terms(self, left: Array, right: Array) -> tuple[Array, Array]:
-        """k, and −6·dk/d(r²), which is k without its last term."""
+        """k, and −6·dk/d(r²)."""
+        squares = squared_distances(self.stretch(left), self.stretch(right))
+        step = 1e-7 * (1 + squares)
+        here, further = (self.variance * self.correlation(np.sqrt(s / 5)) for s in (squares, squares + step))
+        return here, 6 * (here - further) / step
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        return self.terms(left, right)[0]
+
+    def diagonal(self, rows: Array) -> Array:
+        return np.full(len(rows), self.variance)
+
+
+class Gaussian(Stationary):
+    """The kernel of the published KernelUCB, for very smooth losses."""
+
+    def correlation(self, distance: Array) -> Array:
+        return np.exp(-(distance**2) / 2)
+
+
+class Matern52(Stationary):
+    """k = variance·(1 + r + r²/3)·exp(−r), whose −6·dk/d(r²) is k without its last term."""
+
+    def terms(self, left: Array, right: Array) -> tuple[Array, Array]:
         # In place, since this is where a study spends its time.
         squares = squared_distances(self.stretch(left), self.stretch(right))
         slope = np.sqrt(squares)
@@ -65,12 +92,6 @@ class Matern52:
         squares *= 1 / 3
         squares += slope
         return squares, slope
-
-    def __call__(self, left: Array, right: Array) -> Array:
-        return self.terms(left, right)[0]
-
-    def diagonal(self, rows: Array) -> Array:
-        return np.full(len(rows), self.variance)
 
 
 @dataclass(frozen=True)

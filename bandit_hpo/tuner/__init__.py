@@ -4,6 +4,7 @@ from bandit_hpo.tuner.loop import SearchFailed
 from bandit_hpo.tuner.objectives import as_optuna_objective, evaluate
 from bandit_hpo.tuner.result import Result, Trial
 from bandit_hpo.tuner.space import SearchSpace
+from bandit_hpo.tuner.space_file import read_space
 from bandit_hpo.tuner.studies import load_study, stored_space
 from bandit_hpo.tuner.tuner import Tuner, tune
 
@@ -16,6 +17,7 @@ __all__ = [
     "as_optuna_objective",
     "evaluate",
     "load_study",
+    "read_space",
     "stored_space",
     "tune",
 ]

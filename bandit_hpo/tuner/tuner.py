@@ -9,12 +9,13 @@ from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.arguments import check_count, check_weight
 from bandit_hpo.samplers import BanditSampler, UCBPruner, _private
+from bandit_hpo.samplers.trials import record_interruption
 from bandit_hpo.search import Strategy
 from bandit_hpo.space import Dimension
 from bandit_hpo.tuner import records
 from bandit_hpo.tuner.ledger import OWNER, Ledger, start_trial
 from bandit_hpo.tuner.loop import Callback, Loop, stopping_rule
-from bandit_hpo.tuner.progress import progress_bar
+from bandit_hpo.tuner.progress import Display, progress_callback
 from bandit_hpo.tuner.result import Result, Trial
 from bandit_hpo.tuner.space import SearchSpace
 from bandit_hpo.tuner.storage import Storage
@@ -36,6 +37,7 @@ class Tuner:
         *,
         direction: str = "minimize",
         strategy: Strategy | str = "kernel-ucb",
+        kernel: str | None = None,
         pruner: UCBPruner | bool | None = True,
         seed: int | None = None,
         storage: Storage | None = None,
@@ -49,7 +51,7 @@ class Tuner:
             storage,
             direction=direction,
             study_name=study_name,
-            sampler=BanditSampler(strategy, seed=seed),
+            sampler=BanditSampler(strategy, seed=seed, kernel=kernel),
             pruner=UCBPruner() if pruner is True else pruner or NopPruner(),
         )
         self.result = Result(self.study, self.space)
@@ -90,9 +92,13 @@ class Tuner:
             records.finish(self.result, stored.number, Outcome(stopped=True))
         return stop
 
+    def abandon(self, trial: Trial | int) -> None:
+        """Give back a trial that will not be evaluated. It uses no budget, and the search learns nothing."""
+        record_interruption(self.study, self._running(trial))
+
     def enqueue(self, params: Mapping[str, Any]) -> None:
         """Have a coming trial use these values. The search chooses any that are left out."""
-        self.study.enqueue_trial(self.space.to_stored(params), skip_if_exists=True)
+        self.study.enqueue_trial(self.space.to_stored(params))
 
     def add(self, params: Mapping[str, Any], value: float) -> Trial:
         """Record an evaluation that was made elsewhere."""
@@ -115,7 +121,7 @@ class Tuner:
         executor: Any = None,
         trial_timeout: float | None = None,
         callbacks: Sequence[Callback] = (),
-        progress: bool | None = None,
+        progress: Display | bool | None = None,
     ) -> Result:
         """Evaluate trials until the study as a whole has spent the budget."""
         if timeout is not None:
@@ -128,7 +134,7 @@ class Tuner:
         with (
             ledger.signing(shared=self._shared),
             closing(open_pool(objective, n_jobs=n_jobs, executor=executor, time_limit=trial_timeout)) as pool,
-            progress_bar(ledger, n_trials, progress) as advance,
+            progress_callback(self.result, ledger, n_trials, progress) as advance,
         ):
             Loop(self.result, ledger, pool, [advance, *callbacks]).run()
         return self.result
@@ -152,6 +158,7 @@ def tune(
     timeout: float | None = None,
     direction: str = "minimize",
     strategy: Strategy | str = "kernel-ucb",
+    kernel: str | None = None,
     pruner: UCBPruner | bool | None = True,
     seed: int | None = None,
     n_jobs: int | None = None,
@@ -160,7 +167,7 @@ def tune(
     storage: Storage | None = None,
     study_name: str = "bandit-hpo",
     callbacks: Sequence[Callback] = (),
-    progress: bool | None = None,
+    progress: Display | bool | None = None,
 ) -> Result:
     """Search `space` for the parameters with the best value of `objective`.
 
@@ -171,6 +178,7 @@ def tune(
         timeout: Start no trial once the study has run for this many seconds, earlier runs included.
         direction: "minimize" or "maximize".
         strategy: A registered name, such as "kernel-ucb", "ucb" or "thompson", or a `Strategy`.
+        kernel: A registered name, such as "matern52" or "gaussian", for a strategy that takes one.
         pruner: False lets every objective that yields run to its end.
         seed: Makes a search that runs one trial at a time repeatable.
         n_jobs: Trials at a time, each in a worker process; -1 for one a core. With an executor, its size.
@@ -180,11 +188,13 @@ def tune(
         study_name: Tells apart the studies of one storage.
         callbacks: Functions of (result, trial), called after each trial. Returning True ends the search.
         progress: Whether to show a bar. By default it shows in a terminal or a notebook.
+            A function of (done, total, best value) takes its place.
     """
     tuner = Tuner(
         space,
         direction=direction,
         strategy=strategy,
+        kernel=kernel,
         pruner=pruner,
         seed=seed,
         storage=storage,

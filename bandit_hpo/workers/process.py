@@ -123,8 +123,12 @@ def _install(objective: bytes, parent: int) -> None:
 def _die_with(parent: int) -> None:
     while is_alive(parent):
         time.sleep(0.5)
-    this = psutil.Process()
-    for process in [*this.children(recursive=True), this]:
+    kill_tree(os.getpid())
+
+
+def kill_tree(pid: int) -> None:
+    root = psutil.Process(pid)
+    for process in [*root.children(recursive=True), root]:
         with contextlib.suppress(psutil.Error):
             process.kill()
 
