@@ -2,8 +2,20 @@
 
 from bandit_hpo.data.datasets import fetch_london, fetch_victoria
 from bandit_hpo.data.demo import demo_series
+from bandit_hpo.data.households import read_households
 from bandit_hpo.data.load import read_load
 from bandit_hpo.data.meters import read_meters
 from bandit_hpo.data.series import LoadSeries
+from bandit_hpo.data.tariff_logs import TariffLog, read_tariff_log
 
-__all__ = ["LoadSeries", "demo_series", "fetch_london", "fetch_victoria", "read_load", "read_meters"]
+__all__ = [
+    "LoadSeries",
+    "TariffLog",
+    "demo_series",
+    "fetch_london",
+    "fetch_victoria",
+    "read_households",
+    "read_load",
+    "read_meters",
+    "read_tariff_log",
+]

@@ -27,7 +27,7 @@ def interval_starts(
     rows, zone = stamps.rows, (conventions.tz and stamps.zone) or conventions.clock or conventions.tz
     wall, offset = rows["wall"].to_numpy(), _stated_offsets(rows, zone)
     read, stated = ~np.isnan(readings), ~np.isnan(offset)
-    step = (stamps.period or usual_step(wall, read)).as_unit("s").to_numpy()
+    step = pd.Timedelta(stamps.period or conventions.step or usual_step(wall, read)).as_unit("s").to_numpy()
     shift = step if label == "end" else 0 * step
     if label == "end" and stamps.period is None:
         notes.append("Read each stamp as the end of its interval.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal, TypeAlias
 
 from bandit_hpo.data.zones import zone_name
@@ -24,6 +25,7 @@ class Conventions:
     decimal: DecimalMark | None = None
     sheet: str | None = None
     instants: bool = False  # the rows are observations, as of weather, unless the file says otherwise
+    step: timedelta | None = None  # the length of an interval, if it is known and the rows may be few
 
     def __post_init__(self) -> None:
         for option, (one, other) in _CHOICES.items():

@@ -71,10 +71,10 @@ def read_load(
         load_names.append(load_name)
     with blaming(title(sources)):
         _check_same_unit(load_names)
-        values, locate = _joined(sources, parts)
+        values, locate = joined(sources, parts)
         frame, step = on_grid(values, "load", locate, notes)
     if weather is not None:
-        frame = _with_weather(frame, as_sources(weather, option="weather"), conventions, temperature, notes)
+        frame = with_weather(frame, as_sources(weather, option="weather"), conventions, temperature, notes)
 
     notes.append(
         f"The series has {len(frame):,} intervals of {minutes(step)}, starting from "
@@ -137,7 +137,7 @@ def _check_same_unit(load_names: list[str]) -> None:
         )
 
 
-def _joined(sources: list[Source], parts: list[Readings]) -> tuple[pd.DataFrame, Locate]:
+def joined(sources: list[Source], parts: list[Readings]) -> tuple[pd.DataFrame, Locate]:
     starts = list(accumulate((len(part.origins) for part in parts), initial=0))
 
     def locate(position: int) -> str:
@@ -148,7 +148,7 @@ def _joined(sources: list[Source], parts: list[Readings]) -> tuple[pd.DataFrame,
     return pd.concat([part.values for part in parts]), locate
 
 
-def _with_weather(
+def with_weather(
     frame: pd.DataFrame,
     sources: list[Source],
     conventions: Conventions,
@@ -160,7 +160,7 @@ def _with_weather(
         with about(source, notes) as file_notes:
             parts.append(read_weather(source, conventions, temperature, file_notes))
     with blaming(title(sources)):
-        values, locate = _joined(sources, parts)
+        values, locate = joined(sources, parts)
         weather = onto_grid(
             merge_repeats(values, "temperature", locate, notes), pd.DatetimeIndex(frame.index), notes
         )

@@ -75,7 +75,8 @@ def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> 
     if table.cells.empty:
         raise ValueError("there are no rows; give a table with a row for each reading")
     time = find_time_columns(table.cells, conventions.time)
-    if time.dates_only and not conventions.instants:
+    lone_midnight = conventions.step is not None and len(table.cells) == 1
+    if time.dates_only and not conventions.instants and not lone_midnight:
         raise ValueError(
             f"there is no time of day beside the dates in {listed(time.used.values())}; give a row for each "
             "reading at steps of an hour or less, or name the column that numbers the hours as time='COLUMN'"

@@ -7,6 +7,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Callable
 from itertools import zip_longest
 from json import JSONDecodeError
 from pathlib import Path
@@ -24,6 +25,7 @@ from bandit_hpo.data.header import HEAD_ROWS, Table, find_table, first_data_row,
 from bandit_hpo.data.messages import listed, quoted
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
+Finder: TypeAlias = Callable[..., Table]  # with the arguments of `find_table`
 
 # Ten years of one-minute readings in nine columns are 330 MB and 47 million cells.
 MAX_BYTES = 2**30
@@ -41,15 +43,18 @@ def source_name(source: Source) -> str:
     return "data frame" if isinstance(source, pd.DataFrame | pd.Series) else os.fspath(source)
 
 
-def open_table(source: Source, *, sheet: str | None, notes: list[str]) -> Table:
-    """The table in `source`. A file's kind is told by its content, as publishers' extensions mislead."""
+def open_table(source: Source, *, sheet: str | None, notes: list[str], find: Finder = find_table) -> Table:
+    """The table in `source`. A file's kind is told by its content, as publishers' extensions mislead.
+
+    `find` picks the table out of a file's cells. By default it looks for dated rows.
+    """
     if isinstance(source, pd.DataFrame | pd.Series):
         return _from_frame(pd.DataFrame(source))
     path = Path(source).expanduser()
     _check_size(path.stat().st_size, MAX_BYTES)
     try:
         with path.open("rb") as file:
-            return _from_bytes(_unpacked(_read(file)), sheet, notes)
+            return _from_bytes(_unpacked(_read(file)), sheet, notes, find)
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ParseError) as error:
         raise ValueError(f"the file is damaged ({error}); download or save it again") from error
 
@@ -93,14 +98,14 @@ def _unpacked(content: bytes) -> bytes:
         raise ValueError(f"cannot open {quoted(members[0].filename)} in the archive; unpack it") from error
 
 
-def _from_bytes(content: bytes, sheet: str | None, notes: list[str]) -> Table:
+def _from_bytes(content: bytes, sheet: str | None, notes: list[str], find: Finder) -> Table:
     if content.startswith(b"PAR1"):
         return _from_parquet(content)
     if content.startswith(b"PK\x03\x04"):
-        return _from_workbook(content, sheet, notes)
+        return _from_workbook(content, sheet, notes, find)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("this is an Excel 97 or password-protected workbook; save it as .xlsx or CSV")
-    return _from_text(content, notes)
+    return _from_text(content, notes, find)
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
@@ -135,7 +140,7 @@ def _from_parquet(content: bytes) -> Table:
     return _from_frame(frame)
 
 
-def _from_workbook(content: bytes, sheet: str | None, notes: list[str]) -> Table:
+def _from_workbook(content: bytes, sheet: str | None, notes: list[str], find: Finder) -> Table:
     # Slow to import, and most files are text.
     import openpyxl  # type: ignore[import-untyped]
 
@@ -146,7 +151,7 @@ def _from_workbook(content: bytes, sheet: str | None, notes: list[str]) -> Table
             grid = _cells(_chosen_sheet(book.worksheets, sheet))
         except (LookupError, OSError, TypeError) as error:  # openpyxl's answers to parts it does not expect
             raise ValueError(f"cannot read this as a workbook ({error}); save it as .xlsx or CSV") from error
-    return find_table(grid, notes)
+    return find(grid, notes)
 
 
 def _chosen_sheet(sheets: list[Any], wanted: str | None) -> Any:
@@ -174,7 +179,7 @@ def _cells(sheet: Any, last_row: int = _LAST_SHEET_ROW) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.Index(list(rows), name="row"))
 
 
-def _from_text(content: bytes, notes: list[str]) -> Table:
+def _from_text(content: bytes, notes: list[str], find: Finder) -> Table:
     # Only validity counts: a table of numbers has too little prose to rank encodings by how they read.
     decoded = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=4, preemptive_behaviour=False
@@ -214,7 +219,7 @@ def _from_text(content: bytes, notes: list[str]) -> Table:
     if len(fields) > 2 and fields[-1] < min(fields[:-1]) and stops_in_number:
         grid.iloc[-1, fields[-1] - 1] = ""
         notes.append(f"Line {len(grid)} is cut short, so its last cell was left out.")
-    return find_table(grid, notes, comma_separated=separator == ",")
+    return find(grid, notes, comma_separated=separator == ",")
 
 
 def _separator(lines: list[str]) -> str:
