@@ -1,1 +1,31 @@
 """Demand-side management: tariffs that track a target, water-heater fleets, and settlement."""
+
+from bandit_hpo.dsm.tariffs import (
+    DemandModel,
+    GlobalNoiseTracker,
+    KnownCovarianceTracker,
+    PaperTracker,
+    PersonalisedTracker,
+    TargetTracker,
+    TariffProgramme,
+    TariffSimulator,
+    allowed_mixes,
+    given_groups,
+    group_households,
+    simulate_tariffs,
+)
+
+__all__ = [
+    "DemandModel",
+    "GlobalNoiseTracker",
+    "KnownCovarianceTracker",
+    "PaperTracker",
+    "PersonalisedTracker",
+    "TargetTracker",
+    "TariffProgramme",
+    "TariffSimulator",
+    "allowed_mixes",
+    "given_groups",
+    "group_households",
+    "simulate_tariffs",
+]
