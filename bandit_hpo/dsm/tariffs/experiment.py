@@ -15,9 +15,11 @@ from bandit_hpo.dsm.tariffs.paper import GlobalNoiseTracker, KnownCovarianceTrac
 from bandit_hpo.dsm.tariffs.protocol import Tracker
 from bandit_hpo.dsm.tariffs.simulator import TariffSimulator
 from bandit_hpo.dsm.tariffs.tracker import TargetTracker
+from bandit_hpo.files import JsonFormat
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
 
+SUMMARY = JsonFormat("bandit-hpo-tariff-simulation", 1)
 RULES = ("default", "paper", "known-covariance", "global-noise")
 ALWAYS_NORMAL = "always-normal"
 MAX_DAYS, MAX_RUNS = 3660, 1000

@@ -11,6 +11,7 @@ from bandit_hpo.data.messages import listed
 from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW
 from bandit_hpo.dsm.tariffs.basis import Conditions, spline_basis
 from bandit_hpo.dsm.tariffs.demand import all_shares, check_history
+from bandit_hpo.dsm.tariffs.state import EVERYONE
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.ridge import RidgeRegression
 
@@ -59,8 +60,13 @@ def group_households(
     return groups
 
 
-def given_groups(meters: pd.DataFrame, log: TariffLog, labels: pd.Series) -> HouseholdGroups:
-    """The groups that `labels` names for each household."""
+def given_groups(meters: pd.DataFrame, log: TariffLog, labels: pd.Series | None = None) -> HouseholdGroups:
+    """The groups that `labels` names for each household. Without it, all meters are one group."""
+    labels = pd.Series("", meters.columns) if labels is None else pd.Series(labels).astype(str)
+    if (labels == "").all():
+        labels[:] = EVERYONE
+    elif (labels == "").any():
+        raise ValueError(f"the households {listed(labels.index[labels == ''])} have no group; give each one")
     means = group_means(_on_grid(meters, log), labels)
     logs = {str(name): replace(log, frame=log.frame.assign(demand=mean)) for name, mean in means.items()}
     return HouseholdGroups(labels, logs, {name: float((labels == name).mean()) for name in logs})

@@ -1,0 +1,110 @@
+"""`bandit-hpo tariffs`, and its subcommand `simulate`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from bandit_hpo.cli import tariffs_daily, tariffs_fit
+from bandit_hpo.cli import tariffs_options as o
+from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable, progress_bars
+
+EXAMPLES = """Examples:
+
+`bandit-hpo tariffs simulate`
+
+`bandit-hpo tariffs simulate log.csv --tz Europe/London --autocorrelation 0.89 --out runs/log`
+"""
+
+
+def simulate(
+    context: typer.Context,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="LOG", help="The log to model. Without one, a made-up year like London's."),
+    ] = None,
+    *,
+    london: Annotated[bool, typer.Option("--london", help="Download the paper's London log.")] = False,
+    tz: o.Zone = None,
+    weather: o.Weather = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the results.")] = Path("runs/tariffs"),
+    rules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--rule",
+            metavar="NAME",
+            help="default, paper, known-covariance or global-noise. Repeat it.",
+            show_default="default and paper",
+        ),
+    ] = None,
+    days: Annotated[int, typer.Option(metavar="N", help="Days of control.")] = 365,
+    warm_days: Annotated[int, typer.Option(metavar="N", help="Days at Normal before them.")] = 365,
+    runs: Annotated[int, typer.Option(metavar="N", help="Repetitions.")] = 5,
+    steps: Annotated[int, typer.Option(metavar="N", help="Shares move by 1/N.")] = 10,
+    basis: Annotated[Literal["splines", "authors"], typer.Option(help="The model of the log.")] = "splines",
+    autocorrelation: Annotated[float, typer.Option(metavar="R", help="Of the noise, slot to slot.")] = 0.0,
+    seed: o.Seed = 0,
+    replace: o.Replace = False,
+    as_json: o.Json = False,
+    time_column: o.TimeColumn = None,
+    load_column: o.LoadColumn = None,
+    temperature_column: o.TemperatureColumn = None,
+    tariff_column: o.TariffColumn = None,
+    tariff_names: o.TariffNames = None,
+    sheet: o.Sheet = None,
+    clock: o.Clock = None,
+    label: o.Label = None,
+    dayfirst: o.Dayfirst = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Try the tracking rules on simulated households, and write a report."""
+    if london and files:
+        raise typer.BadParameter("it brings its own data; leave out LOG", param_hint="--london")
+    report, summary = out / "report.html", out / "summary.json"
+    o.check_free([report, summary], replace=replace, inputs=[*(files or []), weather])
+
+    from bandit_hpo.data import fetch_london, read_tariff_log
+    from bandit_hpo.dsm.tariffs import TariffSimulator, simulate_tariffs
+    from bandit_hpo.dsm.tariffs.experiment import SUMMARY
+    from bandit_hpo.files import write_atomically
+    from bandit_hpo.report import write_tariff_report
+
+    if london:
+        files, tz = [fetch_london()], "Europe/London"
+    with errors_as_options(o.OPTIONS), progress_bars(console(stderr=True)) as show:
+        if files:
+            reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}
+            log = read_tariff_log(files, weather=weather, **reading)
+            o.print_notes(log.notes)
+            simulator = TariffSimulator.from_log(log, basis=basis, autocorrelation=autocorrelation)
+        else:
+            simulator = TariffSimulator.london(autocorrelation=autocorrelation)
+        result = simulate_tariffs(
+            simulator,
+            rules=rules or ("default", "paper"),
+            days=days,
+            warm_days=warm_days,
+            runs=runs,
+            steps=steps,
+            seed=seed,
+            on_progress=lambda done, total: show("Simulating", done, total, ""),
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    write_tariff_report(result, report)
+    write_atomically(summary, SUMMARY.dumps(result.summary()))
+    if as_json:
+        typer.echo(SUMMARY.dumps(result.summary()), nl=False)
+    else:
+        print_table(result.table())
+        console().print(f"The report is in {printable(str(report))}")
+
+
+app = typer.Typer(
+    help="Plan tariffs that make demand follow a target.",
+    epilog="Example: `bandit-hpo tariffs simulate`",
+    rich_markup_mode="markdown",
+)
+app.command(epilog=tariffs_fit.EXAMPLES)(tariffs_fit.fit)
+app.command(epilog=tariffs_daily.PLAN_EXAMPLE)(tariffs_daily.plan)
+app.command(epilog=tariffs_daily.OBSERVE_EXAMPLE)(tariffs_daily.observe)
+app.command(epilog=EXAMPLES)(simulate)

@@ -1,0 +1,103 @@
+"""The options that the subcommands of `bandit-hpo tariffs` share."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from bandit_hpo.cli.terminal import as_options, console, printable
+
+_KEYWORDS = """tz clock label decimal sheet weather meters households day control half_life max_high_hours
+    variance_weight tariff_names seed days warm_days runs steps basis autocorrelation"""
+OPTIONS = {
+    **{name: f"--{name}-column" for name in ("time", "load", "temperature", "tariff")},
+    **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
+    "n_groups": "--groups",
+    "rules": "--rule",
+    "dayfirst=True": "--dayfirst",
+    "dayfirst=False": "--monthfirst",
+}
+METER_OPTIONS = OPTIONS | {"clock": "--meters-clock", "label": "--meters-label"}
+
+
+def _reading(*flags: str, help: str, metavar: str | None = None) -> Any:
+    panel = "Reading the files (needed only when an error asks)"
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+Programme = Annotated[Path, typer.Argument(metavar="PROGRAMME", help="The file that `fit` wrote.")]
+Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/London.")]
+Weather = Annotated[Path | None, typer.Option(metavar="FILE", help="Temperature, if it is in another file.")]
+Meters = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The households' own readings.")]
+Households = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Who takes part: columns `household` and any `group`.")
+]
+Mixes = Annotated[
+    list[str] | None,
+    typer.Option("--mix", metavar="LOW,NORMAL,HIGH", help="An allowed mix, such as 0,0.5,0.5. Repeat it."),
+]
+HighHours = Annotated[float | None, typer.Option(metavar="HOURS", help="The most hours of High in a day.")]
+VarianceWeight = Annotated[
+    float | None, typer.Option(metavar="X", help="0 ignores the variance that tariffs add; 1 is the paper's.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the results of an earlier run.")]
+
+TimeColumn = Annotated[
+    list[str] | None, _reading(metavar="NAME", help="Time stamps. Give it twice for date and time.")
+]
+LoadColumn = Annotated[str | None, _reading(metavar="NAME", help="The demand, or the target.")]
+TemperatureColumn = Annotated[str | None, _reading(metavar="NAME", help="The temperature.")]
+TariffColumn = Annotated[str | None, _reading(metavar="NAME", help="The tariff.")]
+TariffNames = Annotated[str | None, _reading(metavar="LOW,NORMAL,HIGH", help="The file's names for them.")]
+Sheet = Annotated[str | None, _reading(metavar="NAME", help="The sheet of a workbook.")]
+Clock = Annotated[str | None, _reading(metavar="ZONE", help="The stamps' zone, if not local.")]
+Label = Annotated[Literal["start", "end"] | None, _reading(help="What a stamp marks of its step.")]
+Dayfirst = Annotated[bool | None, _reading("--dayfirst/--monthfirst", help="How to read 01/02.")]
+Decimal = Annotated[Literal[".", ","] | None, _reading(help="The decimal mark.")]
+
+
+def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The reader's keywords, from those of a command's parameters that were given."""
+    names = {f"{name}_column": name for name in ("time", "load", "temperature", "tariff")}
+    names |= {name: name for name in ("tariff_names", "sheet", "clock", "label", "dayfirst", "decimal")}
+    options = {keyword: given[name] for name, keyword in names.items() if given.get(name) not in (None, ())}
+    if "tariff_names" in options:
+        options["tariff_names"] = options["tariff_names"].split(",")
+    return options
+
+
+def meter_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The same for files of meters, which often come from another system with another clock."""
+    shared = {name: given[name] for name in ("dayfirst", "decimal")}
+    return shared | {name: given[f"meters_{name}"] or given[name] for name in ("clock", "label")}
+
+
+def parsed_mixes(mixes: list[str] | None) -> list[list[float]] | None:
+    parsed = []
+    for mix in mixes or []:
+        try:
+            low, normal, high = map(float, mix.split(","))
+        except ValueError:
+            raise typer.BadParameter(
+                f"{mix!r} is not three shares like 0,0.5,0.5", param_hint="--mix"
+            ) from None
+        parsed.append([low, normal, high])
+    return parsed or None
+
+
+def check_free(paths: Iterable[Path], *, replace: bool, inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over an input, and over anything else unless asked to."""
+    sources = [path for path in inputs if path is not None and path.exists()]
+    for path in paths:
+        if path.exists() and any(map(path.samefile, sources)):
+            raise ValueError(f"{path} is an input; choose another --out")
+        if path.exists() and not replace:
+            raise ValueError(f"{path} exists; choose another --out, or overwrite it with --replace")
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        console(stderr=True).print(printable(as_options(note, OPTIONS)), style="dim")
