@@ -6,12 +6,15 @@ import typer
 
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
 from bandit_hpo.cli.tariffs import app as tariffs
+from bandit_hpo.cli.predict import EXAMPLES as PREDICT_EXAMPLES
+from bandit_hpo.cli.predict import predict
 from bandit_hpo.cli.terminal import print_error
 from bandit_hpo.cli.tune import EXAMPLES as TUNE_EXAMPLES
 from bandit_hpo.cli.tune import tune
 
 app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 app.command(epilog=EXAMPLES)(forecast)
+app.command(epilog=PREDICT_EXAMPLES)(predict)
 app.command(epilog=TUNE_EXAMPLES)(tune)
 app.add_typer(tariffs, name="tariffs")
 

@@ -1,11 +1,13 @@
 """`bandit-hpo forecast`."""
 
 import json
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bandit_hpo.cli import load_options as reading
 from bandit_hpo.cli.terminal import (
     as_options,
     console,
@@ -24,24 +26,23 @@ EXAMPLES = """Examples:
 `bandit-hpo forecast --demo`
 
 `bandit-hpo forecast load.csv --tz Europe/Paris --country FR --test-from 2019-01-01 --out runs/france`
+
+`bandit-hpo forecast load.csv newer.csv --refit runs/france --out runs/france-march`
 """
-DEFAULT_TRIALS = 40
 DEMO_TRIALS = 20
 DEMO_COUNTRY = "AU-VIC"
 
+_TUNING = ("country", "test_from", "issue_time", "horizon", "known_ahead", "past_only", "trials", "seed")
 OPTIONS = {
-    **{name: f"--{name}-column" for name in ("time", "load", "temperature")},
-    **{name: f"--{name}" for name in ("tz", "clock", "meter", "label", "decimal", "sheet", "weather")},
-    **{name: f"--{name}" for name in ("country", "trials", "seed", "out")},
-    "test_from": "--test-from",
-    "dayfirst=True": "--dayfirst",
-    "dayfirst=False": "--monthfirst",
+    **reading.READING,
+    **{name: f"--{name.replace('_', '-')}" for name in (*_TUNING, "jobs", "out")},
+    "networks": "--network",
+    "timeout": "--time",
 }
 
 
-def _reading(*flags: str, help: str, metavar: str | None = None) -> Any:
-    panel = "Reading the file (needed only when an error asks)"
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+def _option(metavar: str, help: str, default: str | bool = False, *flags: str, **limits: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help, show_default=default, **limits)
 
 
 def forecast(
@@ -51,79 +52,75 @@ def forecast(
     ] = None,
     *,
     demo: Annotated[bool, typer.Option("--demo", help="Use Victoria's load in 2014, not a file.")] = False,
-    tz: Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/Paris.")] = None,
-    country: Annotated[str | None, typer.Option(metavar="CODE", help="For holidays: FR, AU-VIC, ...")] = None,
-    weather: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Temperature, if it is in another file.")
-    ] = None,
+    tz: Annotated[str | None, _option("ZONE", "Local zone, such as Europe/Paris.")] = None,
+    country: Annotated[str | None, _option("CODE", "For holidays: FR, AU-VIC, ...")] = None,
+    weather: Annotated[list[Path] | None, _option("FILE", "Temperature, if it is in another file.")] = None,
+    known_ahead: Annotated[list[str] | None, _option("NAME", "A column that is known in advance.")] = None,
+    past_only: Annotated[list[str] | None, _option("NAME", "A column known up to the issue time.")] = None,
+    issue_time: Annotated[str | None, _option("HH:MM", "When each forecast is made.", "00:00")] = None,
+    horizon: Annotated[int | None, _option("DAYS", "Whole days it covers, 1 to 7.", "1", min=1)] = None,
     test_from: Annotated[
         str | None,
-        typer.Option(
-            metavar="YYYY-MM-DD",
-            help="First day of the test period.",
-            show_default="the last year, or the last fifth of a short file",
-        ),
+        _option("YYYY-MM-DD", "First day of the test.", "the last year, or the last fifth of a short file"),
+    ] = None,
+    networks: Annotated[
+        list[str] | None,
+        _option("NAME", "A network to try, or a plugin.", "mlp, tide, tcn, rnn", "--network"),
     ] = None,
     trials: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            help="Trials in all, those of earlier runs included.",
-            show_default=f"{DEFAULT_TRIALS}, or {DEMO_TRIALS} for the demo",
-        ),
+        int | None, _option("N", "Trials in all, earlier runs' included.", "40, or 20 for the demo", min=1)
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 0,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="For the results. A run resumes there.", show_default="runs/NAME"),
+    timeout: Annotated[
+        float | None,
+        _option("SECONDS", "Time for the search. The final fits follow.", False, "--time", min=1e-3),
     ] = None,
+    jobs: Annotated[int, _option("N", "Networks to fit at a time; -1 for one a core.", True)] = 1,
+    seed: Annotated[int | None, _option("N", "The same seed gives the same result.", "0", min=0)] = None,
+    refit: Annotated[Path | None, _option("MODEL", "Fit this model again on FILE, without tuning.")] = None,
+    out: Annotated[Path | None, _option("DIR", "For the results. A run resumes there.", "runs/NAME")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print summary.json, not a table.")] = False,
-    time_column: Annotated[
-        list[str] | None, _reading(metavar="NAME", help="Time stamps. Give it twice for date and time.")
-    ] = None,
-    load_column: Annotated[str | None, _reading(metavar="NAME", help="The load to forecast.")] = None,
-    temperature_column: Annotated[str | None, _reading(metavar="NAME", help="The temperature.")] = None,
-    meter: Annotated[str | None, _reading(metavar="NAME", help="One meter from a table of several.")] = None,
-    sheet: Annotated[str | None, _reading(metavar="NAME", help="The sheet of a workbook.")] = None,
-    clock: Annotated[str | None, _reading(metavar="ZONE", help="The stamps' zone, if not local.")] = None,
-    label: Annotated[Literal["start", "end"] | None, _reading(help="What a stamp marks of its step.")] = None,
-    dayfirst: Annotated[bool | None, _reading("--dayfirst/--monthfirst", help="How to read 01/02.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, _reading(help="The decimal mark.")] = None,
+    time_column: reading.TimeColumn = None,
+    load_column: reading.LoadColumn = None,
+    temperature_column: reading.TemperatureColumn = None,
+    meter: reading.Meter = None,
+    sheet: reading.Sheet = None,
+    clock: reading.Clock = None,
+    label: reading.Label = None,
+    dayfirst: reading.DayFirst = None,
+    decimal: reading.Decimal = None,
 ) -> None:
-    """Tune a day-ahead neural forecaster of electricity load, and test it beside baselines."""
-    reading: dict[str, Any] = {
-        "tz": tz,
-        "weather": weather,
-        "time": time_column,
-        "load": load_column,
-        "temperature": temperature_column,
-        "meter": meter,
-        "sheet": sheet,
-        "clock": clock,
-        "label": label,
-        "dayfirst": dayfirst,
-        "decimal": decimal,
-    }
-    if demo and (files or any(value is not None for value in reading.values())):
+    """Tune a neural forecaster of electricity load, and test it beside baselines."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    keywords = reading.reader_keywords(given)
+    tuning = {name: given[name] for name in (*_TUNING, "networks", "timeout") if name in given}
+    if demo and (files or keywords or refit):
         raise typer.BadParameter(
             "it brings its own data; leave out FILE and its options", param_hint="--demo"
         )
     if not demo and not files:
         raise typer.BadParameter("none was given; give a file of load, or try --demo", param_hint="FILE")
+    if refit and tuning:
+        unwanted = ", ".join(OPTIONS[name] for name in tuning)
+        raise typer.BadParameter(f"the model keeps its settings; leave out {unwanted}", param_hint="--refit")
     out = out or Path("runs", files[0].stem if files else "demo")
-    if trials is None:
-        trials = DEMO_TRIALS if demo else DEFAULT_TRIALS
+    if demo:
+        tuning = {"country": DEMO_COUNTRY, "trials": None if timeout else DEMO_TRIALS} | tuning
 
     from bandit_hpo.data import demo_series, read_load
 
     with errors_as_options(OPTIONS):
-        series = read_load(files, **reading) if files else demo_series()
-        country = country or (DEMO_COUNTRY if demo else None)
-        result = _run(series, out, country=country, test_from=test_from, trials=trials, seed=seed)
+        if refit and files:
+            _refit(refit, files, keywords, out, jobs=jobs, as_json=as_json)
+            return
+        result = _run(read_load(files, **keywords) if files else demo_series(), out, jobs=jobs, **tuning)
     if as_json:
         typer.echo(json.dumps(result.summary(), indent=2))
     else:
         _print_result(result, out)
+
+
+def print_note(note: str) -> None:
+    console(stderr=True).print(printable(as_options(note, OPTIONS)), style="dim")
 
 
 def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
@@ -142,7 +139,7 @@ def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
                 series,
                 out=out,
                 on_progress=lambda now: show(now.stage, now.done, now.total, now.detail),
-                on_note=lambda note: log.print(printable(as_options(note, OPTIONS)), style="dim"),
+                on_note=print_note,
                 **options,
             )
     except KeyboardInterrupt:
@@ -152,9 +149,34 @@ def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
     return result
 
 
+def _refit(
+    path: Path, files: list[Path], keywords: dict[str, Any], out: Path, *, jobs: int, as_json: bool
+) -> None:
+    from bandit_hpo.data.outlook import read_like
+    from bandit_hpo.forecast import Forecaster
+    from bandit_hpo.forecast.folder import refit_into
+    from bandit_hpo.forecast.model_file import MODEL
+
+    model = Forecaster.load(path)
+    series = read_like(files, load_name=model.task.load_name, **{"tz": model.task.tz} | keywords)
+    for note in series.notes:
+        print_note(note)
+    done, total = count(1), len(model.ensemble.members)
+    with progress_bars(console(stderr=True)) as show:
+        model = refit_into(
+            out, model, series, jobs=jobs, on_fit=lambda: show("Refitting", next(done), total, "")
+        )
+    if as_json:
+        typer.echo(
+            json.dumps({"model": str(out / MODEL), "trained_until": str(model.trained_until)}, indent=2)
+        )
+    else:
+        console().print(f"{printable(str(out / MODEL))} is fitted on load up to {model.trained_until}.")
+
+
 def _print_result(result: "Backtest", out: Path) -> None:
-    output, test = console(), result.periods["test"]
-    output.print(f"\nDay-ahead error of {printable(result.model.task.load_name)}, {test.first} to {test.last}")
+    output, test, task = console(), result.periods["test"], result.model.task
+    output.print(f"\nError of {printable(task.load_name)}, {test.first} to {test.last}, {task.schedule}")
     print_table(result.table())
     output.print(result.verdict, style="bold")
     output.print(f"The 80% band holds {result.coverage:.0%} of the test readings.")

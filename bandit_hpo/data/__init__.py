@@ -5,6 +5,7 @@ from bandit_hpo.data.demo import demo_series
 from bandit_hpo.data.households import read_households
 from bandit_hpo.data.load import read_load
 from bandit_hpo.data.meters import read_meters
+from bandit_hpo.data.outlook import with_outlook
 from bandit_hpo.data.series import LoadSeries
 from bandit_hpo.data.tariff_logs import TariffLog, read_tariff_log
 
@@ -18,4 +19,5 @@ __all__ = [
     "read_load",
     "read_meters",
     "read_tariff_log",
+    "with_outlook",
 ]

@@ -15,9 +15,9 @@ from bandit_hpo.forecast.examples import DAY_HOURS, Examples
 from bandit_hpo.forecast.timeline import Floats
 
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
-HALF_LIFE_DAYS = 14
+HALF_LIFE_DAYS = 7
 # Until there are recent errors, they are taken to be of the usual size, with the weight of so many days.
-PRIOR_DAYS = 2
+PRIOR_DAYS = 1
 # In usual sizes. One day's outage should not blow up the bands for weeks.
 LARGEST_DAY = 5
 
@@ -45,7 +45,7 @@ class Bands:
         shape = np.nanpercentile(draws - np.nanmedian(draws), PERCENTILES)
         # A day's errors move together, so few days tell their size poorly, and the best trials were lucky.
         n_days = sum(len(np.unique(examples.dates)) for examples, _ in hindcasts)
-        return cls(sizes, sizes[..., None] * shape * (1 + 2 / n_days))
+        return cls(sizes, sizes[..., None] * shape * (1 + 1 / n_days))
 
 
 def at(table: Floats, examples: Examples) -> Floats:

@@ -25,7 +25,7 @@ def as_time(value: datetime.time | str, *, name: str) -> datetime.time:
     """The argument `name` as a time on the local clock."""
     if not (found := re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", str(value).strip())):
         raise ValueError(f"{name}={value!r} is not a time of day; write it like 09:00")
-    return datetime.time(*map(int, found.groups("0")))
+    return datetime.time(int(found[1]), int(found[2] or 0))
 
 
 def local_dates(times: pd.DatetimeIndex, tz: str) -> pd.DatetimeIndex:

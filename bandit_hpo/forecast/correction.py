@@ -25,7 +25,7 @@ from bandit_hpo.surrogate.blas import one_thread
 
 # Variances, in units of the noise's, and how long each kind of drift lasts.
 BIAS, BIAS_DAYS = 0.1, 60
-SLOPES, SLOPES_DAYS = 0.3, 200
+SLOPES, SLOPES_DAYS = 0.6, 200
 # In mean absolute errors.
 LARGEST_ERROR = 3
 MEMORY_DAYS = 366

@@ -22,6 +22,8 @@ from bandit_hpo.forecast.tuning import MAX_ENSEMBLE_SIZE, Objective, ranked_tria
 
 # The networks were chosen on the validation period and look too good there, so the ridge keeps a share.
 RIDGE_SHARES = np.array([0.15, 0.2, 0.3, 0.4, 0.5, 0.6])
+# With under a year to learn from, the validation period is too short to choose better than this.
+EVEN_SHARE = np.array([0.5])
 
 #: Takes a stage's name and its number of steps, and gives what to call after each step.
 Stage = Callable[[str, int], Callable[[], None]]
@@ -41,7 +43,9 @@ def evaluate(
     best = tuple(ranked[: min(MAX_ENSEMBLE_SIZE, (len(ranked) + 1) // 2)])
     recipes = [objective.recipe(trial.params) for trial in best]
     advance = stage("Testing", len(recipes) + 2)
-    share, validation_change = _blend(objective, recipes, jobs)
+    share, validation_change = _blend(
+        objective, recipes, RIDGE_SHARES if problem.knows_seasons else EVEN_SHARE, jobs
+    )
     hindcasts = [(objective.validation, validation_change)]
     advance()
 
@@ -86,11 +90,13 @@ def evaluate(
     )
 
 
-def _blend(objective: Objective, recipes: Sequence[Recipe], jobs: int) -> tuple[float, Floats]:
-    """The ridge's best share, and the corrected changes that it gives on the validation period."""
+def _blend(
+    objective: Objective, recipes: Sequence[Recipe], shares: Floats, jobs: int
+) -> tuple[float, Floats]:
+    """The best of the ridge's `shares`, and the corrected changes that it gives on the validation period."""
     validation, ridge = objective.validation, SlotRidge.fit(objective.training)
     networks = objective.validation_change(recipes, jobs=jobs)
-    blends = networks + RIDGE_SHARES[:, None] * (ridge.predict(validation) - networks)
+    blends = networks + shares[:, None] * (ridge.predict(validation) - networks)
     blends = corrected(blends, validation, ridge, at(usual_sizes([(validation, networks)]), validation))
     chosen = np.abs(blends - validation.change).mean(axis=1).argmin()
-    return float(RIDGE_SHARES[chosen]), blends[chosen]
+    return float(shares[chosen]), blends[chosen]

@@ -164,7 +164,7 @@ class Record:
         before, during = hours_to(day.last_known, PAST_HOURS), hours_to(day.rows, DAY_HOURS)
         dates = pd.date_range(timeline.dates[0], timeline.dates[-1])
         is_off = is_holiday(dates, country) | dates.day_of_week.isin(weekend(country))
-        day_off = is_off[(timeline.dates - dates[0]) // DAY]
+        day_off = is_off[(timeline.dates - dates[0]) // DAY].astype(float)
         load = timeline.trailing_mean(level, 1)
         hourly = {name: timeline.trailing_mean(values, 1) for name, values in covariates.items()}
         past = [load[before] - level[day.last_known], day_off[before], *(v[before] for v in hourly.values())]

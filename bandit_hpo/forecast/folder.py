@@ -1,13 +1,16 @@
 """The folder that holds one run: its study while it works, and its results at the end."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bandit_hpo.data import LoadSeries
 from bandit_hpo.data.messages import listed
 from bandit_hpo.files import JsonFormat, locked, write_atomically
+from bandit_hpo.forecast.forecaster import Forecaster
+from bandit_hpo.forecast.model_file import MODEL
 from bandit_hpo.forecast.problem import Problem
 from bandit_hpo.forecast.results import SUMMARY_FORMAT, Backtest, forecast_csv
 from bandit_hpo.forecast.tuning import OBJECTIVE_VERSION, Objective
@@ -16,7 +19,6 @@ RUN_FORMAT = JsonFormat("bandit-hpo/forecast-run", 1)
 
 RUN = "run.json"
 STUDY = "study.journal"
-MODEL = "model.safetensors"
 TEST_FORECAST = "test_forecast.csv"
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -46,13 +48,26 @@ def claim_folder(out: Path, identity: Mapping[str, Any]) -> Iterator[Path]:
 
     A folder that is in use, or holds the results of anything else, is refused.
     """
-    make_folder(out)
+    _make_folder(out)
     with locked(out / RUN):
         _check_owner(out, identity)
         yield out / STUDY
 
 
-def make_folder(out: Path) -> None:
+def refit_into(
+    out: Path, model: Forecaster, series: LoadSeries, *, jobs: int, on_fit: Callable[[], None]
+) -> Forecaster:
+    """Refit `model` on `series`, and save it in `out`, which must hold no model or run."""
+    _make_folder(out)
+    with locked(out / RUN):
+        if taken := [name for name in (MODEL, RUN) if (out / name).exists()]:
+            raise ValueError(f"out={str(out)!r} holds a {taken[0]} already; give another folder")
+        refitted = model.refit(series, jobs=jobs, on_fit=on_fit)
+        refitted.save(out / MODEL)
+    return refitted
+
+
+def _make_folder(out: Path) -> None:
     """Find out now, and not after the long work, if `out` cannot be written."""
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -140,7 +140,7 @@ class Forecaster:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Open a model that this release or an earlier one saved. No code in the file is run."""
+        """Open a model file, or a run's folder, of this release or an earlier one. No code in it is run."""
         return cls(**model_file.read(path))
 
     def _check_step(self, series: LoadSeries) -> None:

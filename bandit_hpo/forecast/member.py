@@ -116,7 +116,7 @@ class Batches:
         places, parts = torch.arange(int(self.counts.max()), device=self.device), []
         all_days = torch.arange(len(self.counts), device=self.device)
         with isolated(member.recipe.seed):
-            for days in all_days.split(max(EXAMPLES_AT_ONCE // len(places), 1)):
+            for days in torch.split(all_days, max(EXAMPLES_AT_ONCE // len(places), 1)):
                 counts = self.counts[days, None]
                 padded = self.starts[days, None] + places.minimum(counts - 1)
                 parts.append(member.eval()(self.take(days, padded), {})[places < counts])

@@ -25,6 +25,8 @@ from bandit_hpo.forecast.task import Task
 
 MODEL_FORMAT = JsonFormat("bandit-hpo/forecast-model", 2)
 METADATA_KEY = "bandit-hpo"
+#: The model's name in the folder of a run.
+MODEL = "model.safetensors"
 
 Tensors = dict[str, torch.Tensor]
 
@@ -53,9 +55,10 @@ def write(path: StrPath, model: Mapping[str, Any]) -> None:
 
 def read(path: StrPath) -> dict[str, Any]:
     """The fields of a `Forecaster`, from a file of this version or an earlier one."""
+    path = Path(path, MODEL) if Path(path).is_dir() else Path(path)
     try:
         # From bytes, since tensors mapped from the file would change with it.
-        tensors = safetensors.torch.load(Path(path).read_bytes())
+        tensors = safetensors.torch.load(path.read_bytes())
         with safetensors.safe_open(path, framework="numpy") as file:
             stored = MODEL_FORMAT.loads((file.metadata() or {}).get(METADATA_KEY, ""), source=path)
         return _build(*(_from_version_1(stored, tensors) if stored["version"] == 1 else (stored, tensors)))
@@ -70,7 +73,7 @@ def _build(stored: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
     members = tuple(Member(Recipe(**m["recipe"]), Shapes(**m["shapes"])) for m in stored["members"])
     torch.nn.ModuleList(members).load_state_dict(part("members."))
     ridge, bands = ({name: t.numpy() for name, t in part(prefix).items()} for prefix in ("ridge.", "bands."))
-    task = stored | {
+    task: dict[str, Any] = stored | {
         "step": pd.Timedelta(seconds=stored["step_seconds"]),
         "issue_time": datetime.time.fromisoformat(stored["issue_time"]),
         "known_ahead": tuple(stored["known_ahead"]),

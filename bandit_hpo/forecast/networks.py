@@ -75,7 +75,7 @@ class DenseEncoder(_SequenceNetwork):
 
     def states(self, past: Tensor, ahead: Tensor) -> Tensor:
         code = self.encoder(torch.cat([past[:, -self.lookback :].flatten(1), ahead.flatten(1)], dim=1))
-        return self.decoder(silu(code + self.residual(code))).unflatten(1, (DAY_HOURS, -1))
+        return torch.unflatten(self.decoder(silu(code + self.residual(code))), 1, (DAY_HOURS, -1))
 
 
 class TemporalConvolution(_SequenceNetwork):
@@ -112,7 +112,7 @@ class Recurrent(_SequenceNetwork):
         self.lstm = nn.LSTM(channels, channels, batch_first=True)
 
     def states(self, past: Tensor, ahead: Tensor) -> Tensor:
-        patches = past[:, -self.lookback :].unflatten(1, (-1, self.PATCH_HOURS)).flatten(2)
+        patches = torch.unflatten(past[:, -self.lookback :], 1, (-1, self.PATCH_HOURS)).flatten(2)
         states, _ = self.lstm(torch.cat([self.embed_past(patches), self.embed_ahead(ahead)], dim=1))
         return states[:, -DAY_HOURS:]
 

@@ -81,6 +81,10 @@ class Problem:
                 f"{self.period(masked).first}. No model learns from them, but the test scores them."
             )
 
+    @property
+    def knows_seasons(self) -> bool:
+        return self.period(self.split.training).days >= 365
+
     def examples(self, rows: Rows) -> Examples:
         """Every example of `rows`."""
         return self._with_usable_inputs(self.record.examples(rows))
@@ -101,7 +105,7 @@ class Problem:
         return hashlib.sha256(seconds.tobytes() + values.tobytes()).hexdigest()
 
     def _with_usable_inputs(self, examples: Examples) -> Examples:
-        if self.period(self.split.training).days >= 365:
+        if self.knows_seasons:
             return examples
         return examples.with_inputs(tuple(n for n in examples.inputs.columns if not n.startswith(SEASONAL)))
 

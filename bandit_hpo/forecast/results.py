@@ -1,8 +1,8 @@
 """What a run gives, and its two stored forms: `summary.json` and `test_forecast.csv`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import optuna
 import pandas as pd
@@ -13,6 +13,9 @@ from bandit_hpo.forecast.forecaster import Forecaster
 from bandit_hpo.forecast.scores import Score, score
 from bandit_hpo.forecast.splits import Period
 from bandit_hpo.forecast.tuning import ranked_trials
+
+if TYPE_CHECKING:
+    from bandit_hpo.attribution import Explanation
 
 SUMMARY_FORMAT = JsonFormat("bandit-hpo/forecast-summary", 1)
 
@@ -111,6 +114,14 @@ class Backtest:
             caveats.append(f"Not scored, for want of load: {actual.isna().sum():,} of the test intervals.")
         return caveats
 
+    def explain(self) -> "Explanation":
+        """What each hyper-parameter gained, from the first trial, which has the defaults, to the best."""
+        # Here, as a forecast does not need it.
+        from bandit_hpo.attribution import explain
+
+        first = min(ranked_trials(self.study), key=lambda trial: trial.number)
+        return replace(explain(self.study, first.params), target="validation MAE")
+
     def errors_by(self, groups: pd.Index) -> pd.DataFrame:
         """Each model's `metric` within groups of test intervals, such as `forecast.index.hour`."""
         actual = self.forecast["actual"].to_numpy()
@@ -126,6 +137,16 @@ class Backtest:
             mape = "undefined" if result.mape is None else f"{result.mape:.2f}%"
             rows.append((self.labels[name], mape, format_load(result.mae), format_load(result.rmse)))
         return rows
+
+    def ensemble_table(self) -> list[list[str]]:
+        """The ensemble's trials as text: a column for each, and a row for each setting."""
+        names = dict.fromkeys(name for trial in self.ensemble for name in trial.params)
+        rows: list[list[object]] = [
+            ["Trial", *(trial.number for trial in self.ensemble)],
+            ["validation MAE", *(format_load(trial.values[0]) for trial in self.ensemble)],
+            *([name, *(trial.params.get(name, "") for trial in self.ensemble)] for name in names),
+        ]
+        return [[f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
 
     def summary(self) -> dict[str, Any]:
         """The contents of `summary.json`."""
