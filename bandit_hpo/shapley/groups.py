@@ -9,6 +9,7 @@ from numpy.polynomial.chebyshev import chebpts1
 _NODES = chebpts1(8)
 _TO_POWERS = np.linalg.inv(np.vander(_NODES, increasing=True))  # from values at the nodes to coefficients
 _CROWD = 48  # fewer loads than this in a panel are quicker one by one
+_REPEATS = 8
 _FARTHEST_PANEL = 2**16
 
 
@@ -30,19 +31,20 @@ class Groups:
     def singles(self) -> int:
         return len(self.loads) - self.weights.size
 
-    def total(self, values: np.ndarray) -> float:
-        return float(values[: self.singles].sum() + values[self.singles :] @ self.weights.ravel())
+    @property
+    def counts(self) -> np.ndarray:
+        """How many players each of `loads` stands for."""
+        return np.append(np.ones(self.singles), self.weights)
 
-    def product(self, factors: np.ndarray) -> np.ndarray:
-        """The product over all players, of complex `factors` (K, loads) that lie in the unit disc."""
-        product = factors[:, : self.singles].prod(axis=1)
-        if not self.weights.size:
-            return product
-        grouped = factors[:, self.singles :].reshape(len(factors), *self.weights.shape)
-        # Measured from a group's first node, its angles do not jump by 2 pi.
-        angles = np.angle(grouped[..., :1]) + np.angle(grouped * grouped[..., :1].conj())
-        moduli, phases = (np.tensordot(part, self.weights) for part in (np.log(np.abs(grouped)), angles))
-        return product * np.exp(moduli.clip(max=0) + 1j * phases)
+    def product(self, factors: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """exp(`shift`) times the product over all players of complex `factors`, (loads, K)."""
+        if self.weights.size:
+            grouped = factors[self.singles :].reshape(*self.weights.shape, -1)
+            # Measured from a group's first node, its angles do not jump by 2 pi.
+            angles = np.angle(grouped[:, :1]) + np.angle(grouped * grouped[:, :1].conj())
+            logarithms = np.log(np.abs(grouped)) + 1j * angles
+            shift = shift + self.weights.ravel() @ logarithms.reshape(self.weights.size, -1)
+        return factors[: self.singles].prod(axis=0) * np.exp(shift)
 
 
 def ungrouped(loads: np.ndarray) -> Groups:
@@ -50,11 +52,15 @@ def ungrouped(loads: np.ndarray) -> Groups:
 
 
 def by_value(loads: np.ndarray) -> Groups:
-    """Equal loads together, which is exact."""
+    """Loads that are repeated often in a group each, which is exact."""
     distinct, group, counts = np.unique(loads, return_inverse=True, return_counts=True)
-    if 4 * len(distinct) > len(loads):
-        return ungrouped(loads)
-    return Groups(distinct, counts[:, None].astype(float), lambda values: values[group])
+    often = counts >= _REPEATS
+    alone = np.flatnonzero(~often[group])
+    position = (len(alone) + often.cumsum() - 1)[group]
+    position[alone] = np.arange(len(alone))
+    return Groups(
+        np.append(loads[alone], distinct[often]), counts[often, None], lambda values: values[position]
+    )
 
 
 def by_panel(loads: np.ndarray, width: float) -> Groups:

@@ -72,7 +72,7 @@ def _as_waves(w: np.ndarray, knots: np.ndarray, g: np.ndarray) -> Control:
         place = (np.stack([u, w.sum() - u]) - low) / span
         return np.subtract(*(rise * place + polyval(np.exp(1j * np.pi * place), np.append(0, sines)).imag))
 
-    t = np.pi * np.arange(1, _WAVES + 1) / span
+    s = 1j * np.pi * np.arange(1, _WAVES + 1) / span
     p, weights = chances(min(len(w) // 2 + 1, _WAVES))
-    marginals = wave_marginals(ungrouped(w), t, -1j * (sines * np.exp(-1j * t * low))[None], p)
+    marginals = wave_marginals(ungrouped(w), s, low, -1j * sines[None], p)
     return Control(differences, rise * w / span + weights @ marginals[:, 0])

@@ -1,9 +1,9 @@
-"""The games exp(i t x(S)), whose sums make up any function of a coalition's total load.
+"""The games exp(s x(S)), whose sums make up any function of a coalition's total load.
 
 A Shapley value is the integral over p, from 0 to 1, of the player's mean marginal contribution to a coalition
 that each other player joins with chance p (Owen). For a wave that mean is a product:
 
-x  (n,) loads          t  (K,) frequencies          e  (K, n) exp(i t x) - 1
+x  (n,) loads          s  (K,) complex frequencies          e  (n, K) exp(s x) - 1
 c  (K,) prod_j (1 + p e_j), the characteristic function of the total
 player i's mean marginal contribution: c e_i / (1 + p e_i)
 """
@@ -30,21 +30,36 @@ def chances(count: int, low: float = 0, high: float = 1) -> tuple[np.ndarray, np
     return low + (high - low) * (nodes + 1) / 2, (high - low) * weights / 2
 
 
-def wave_marginals(
-    groups: Groups, t: np.ndarray, amplitudes: np.ndarray, p: np.ndarray, empty: np.ndarray | None = None
-) -> np.ndarray:
-    """Mean marginal contributions, (len(p), G, loads), to G games Re sum_k amplitudes[g, k] exp(i t_k x(S)).
+def small_coalitions(p: np.ndarray, n: int) -> np.ndarray:
+    """The chances, (len(p), 2), of joining nobody and of joining one given player alone."""
+    return np.transpose([(1 - p) ** (n - 1), p * (1 - p) ** (n - 2)])
 
-    `empty` is the chance, for each p, of joining the empty coalition, if that is to be left out.
+
+def wave_marginals(
+    groups: Groups,
+    s: np.ndarray,
+    origin: float,
+    amplitudes: np.ndarray,
+    p: np.ndarray,
+    *,
+    without_small: bool = False,
+) -> np.ndarray:
+    """Mean marginal contributions, (len(p), G, loads), to G games.
+
+    Game g is Re sum_k amplitudes[g, k] exp(s_k (x(S) - origin)). `without_small` leaves out the part that
+    comes from `small_coalitions`.
     """
+    n = round(groups.counts.sum())
     found = np.zeros((len(p), len(amplitudes), len(groups.loads)))
-    for rows in batches(len(t), len(groups.loads), _CACHE_CELLS):
-        e = np.exp(1j * np.outer(t[rows], groups.loads)) - 1
+    small = np.zeros((2, *found.shape[1:]))
+    for part in batches(len(s), len(groups.loads), _CACHE_CELLS):
+        e, shift = np.exp(np.outer(groups.loads, s[part])) - 1, -s[part] * origin
         for node, chance in enumerate(p):
             factors = chance * e
             factors += 1
-            scaled = amplitudes[:, rows] * groups.product(factors)
-            found[node] += (scaled @ np.divide(e, factors, out=factors)).real
-        if empty is not None:
-            found -= empty[:, None, None] * (amplitudes[:, rows] @ e).real
-    return found
+            waves = amplitudes[:, part] * groups.product(factors, shift)
+            found[node] += (waves @ np.divide(e, factors, out=factors).T).real
+        if without_small:
+            waves = amplitudes[:, part] * np.exp(shift)
+            small += np.real([waves @ e.T, (waves * (groups.counts @ e + n - 1)) @ e.T - waves @ e.T**2])
+    return found - np.tensordot(small_coalitions(p, n), small, 1) if without_small else found
