@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The oldest Optuna that the samplers support, tested beside the pinned one.
 OLD_OPTUNA := .venv/optuna-4.8.0
 
-.PHONY: demo test lint bench bench-quick
+.PHONY: demo test lint bench bench-quick recipes
 
 demo: .venv/.installed
 	$(BIN)/bandit-hpo forecast --demo
@@ -23,6 +23,15 @@ bench: .venv/.installed-bench
 
 bench-quick: .venv/.installed-bench
 	$(BIN)/python benchmarks/run.py --quick $(PARTS)
+
+# The recipes need heavy packages, which get an environment of their own.
+recipes: .venv-recipes/.installed
+	for recipe in integrations/recipes/*.py; do .venv-recipes/bin/python $$recipe || exit 1; done
+
+.venv-recipes/.installed: integrations/requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-recipes
+	.venv-recipes/bin/pip install --quiet -r integrations/requirements.txt -e ".[dask]"
+	touch $@
 
 .venv/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

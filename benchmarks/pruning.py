@@ -23,7 +23,7 @@ PRUNERS = {
     "": optuna.pruners.NopPruner,
     "hyperband": lambda: optuna.pruners.HyperbandPruner(min_resource=1, max_resource=LCBENCH_EPOCHS),
     "median": optuna.pruners.MedianPruner,
-    "ucb": lambda: bandit_hpo.UCBPruner(),
+    "ucb": bandit_hpo.UCBPruner,
 }
 OURS, PEERS = "kernel-ucb+ucb", ["tpe+hyperband", "tpe+median", "gp", "kernel-ucb"]
 

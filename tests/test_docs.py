@@ -5,14 +5,16 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import optunahub
 import pytest
 
 import bandit_hpo
 
 ROOT = Path(__file__).parents[1]
+EXAMPLES = [*sorted(ROOT.glob("examples/*.py")), *ROOT.glob("integrations/optunahub/*/*/example.py")]
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_an_example_runs_and_prints_its_result(example, capsys):
     runpy.run_path(str(example), run_name="__main__")
     assert re.search(r"\d", capsys.readouterr().out)
@@ -37,8 +39,10 @@ def test_a_pages_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
 
 
 def test_the_optunahub_package_gives_the_samplers():
-    package = runpy.run_path(str(ROOT / "integrations/optunahub/samplers/bandit_hpo/__init__.py"))
-    assert package["KernelUCBSampler"] is bandit_hpo.KernelUCBSampler
+    package = optunahub.load_local_module(
+        "samplers/bandit_hpo", registry_root=ROOT / "integrations/optunahub"
+    )
+    assert package.KernelUCBSampler is bandit_hpo.KernelUCBSampler
 
 
 def test_the_benchmarks_scores_on_curves_worked_by_hand():

@@ -18,7 +18,7 @@ from bandit_hpo import plugins
 from bandit_hpo.arguments import check_count
 from bandit_hpo.samplers import _private
 from bandit_hpo.samplers.distributions import param_at
-from bandit_hpo.samplers.trials import TrialLog, intended_params, record_failure, record_proposal
+from bandit_hpo.samplers.trials import TrialLog, intended_params, read_study, record_failure, record_proposal
 from bandit_hpo.search.strategy import Request, Strategy
 
 # Of the trials just before this one, those still choosing a point are forestalled. Older ones are dead.
@@ -26,7 +26,7 @@ _RIVALS = 8
 _ATTEMPTS = 4
 
 
-def _usual_numpy() -> np.errstate:
+def usual_numpy() -> np.errstate:
     """NumPy's default handling of floating-point events, whatever the objective has set."""
     return np.errstate(all="warn", under="ignore")
 
@@ -71,7 +71,7 @@ class BanditSampler(BaseSampler):
         """The parameters with the best expected value, where `study.best_params` are the luckiest."""
         if len(study.directions) > 1:
             raise ValueError("recommend needs a study with one objective; choose among study.best_trials")
-        with self._lock, _usual_numpy():
+        with self._lock, usual_numpy():
             log = self._read(study)
             history, parameters = log.history(), log.parameters
             losses = history.usable_losses()
@@ -144,10 +144,7 @@ class BanditSampler(BaseSampler):
     def _read(self, study: Study) -> TrialLog:
         if len(study.directions) > 1 and not self.strategy.multi_objective:
             raise ValueError(f"{type(self).__name__} takes one objective; KernelUCBSampler takes several")
-        trials = _private.all_trials(study)
-        if self._log is None or not self._log.follows(study, trials):
-            self._log = TrialLog(study)
-        self._log.read(trials)
+        self._log = read_study(study, self._log)
         return self._log
 
     def _propose(
@@ -166,7 +163,7 @@ class BanditSampler(BaseSampler):
             box = parameters.box(asked, fixed)
             rng = self._rng(number, len(fixed))
             request = Request(number, parameters.encode(pending), *box, self._seed, rng)
-            with _usual_numpy():
+            with usual_numpy():
                 return parameters.decode(self.strategy.propose(history, request))
 
         others = [(other, intended_params(other)) for other in log.running if other.number != trial.number]

@@ -81,6 +81,7 @@ class TrialLog:
         self.running: list[FrozenTrial] = []
         #: The parameters that this study's objective is known to ask for.
         self.own_names: set[str] = set()
+        self.has_curves = False
         self._identity = study.study_name, study.directions
         self._key = _study_key(study)
         self._signs = [1.0 if d == StudyDirection.MINIMIZE else -1.0 for d in study.directions]
@@ -135,6 +136,7 @@ class TrialLog:
         self._inherited.extend([not own])
         self.own_names.update(trial.params if own else ())
         self._curves.append({step: self._signs[0] * v for step, v in trial.intermediate_values.items()})
+        self.has_curves |= bool(trial.intermediate_values)
         self._constraint_names.update(dict.fromkeys(_private.constraints(trial)))
 
     def params_at(self, point: Array) -> dict[str, Any]:
@@ -171,3 +173,12 @@ class TrialLog:
             curves=self._curves,
             memo=self._memo,
         )
+
+
+def read_study(study: Study, log: TrialLog | None) -> TrialLog:
+    """`log` brought up to date, or a new one if it is of another study."""
+    trials = _private.all_trials(study)
+    if log is None or not log.follows(study, trials):
+        log = TrialLog(study)
+    log.read(trials)
+    return log

@@ -52,6 +52,8 @@ class Evidence:
     #: These must stay at or below zero, before warping. One that was never broken is left out.
     constraints: list[Signal]
     failure: Signal | None
+    #: The share of the trials that were stopped early, and whose loss is a guess.
+    guessed: float
 
     @property
     def signals(self) -> list[Signal]:
@@ -70,8 +72,8 @@ def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter
         kept = thin(rank(losses, violation, most), most)
         rows, points, losses, violation = rows[kept], points[kept], losses[kept], violation[kept]
     complete = (losses < np.inf).all(axis=1)
-    if (pruned := history.pruned[rows]).any() and losses.shape[1] == 1:
-        losses = complete_pruned(losses[:, 0], pruned, [history.curves[row] for row in rows])[:, None]
+    if history.pruned[rows].any() and losses.shape[1] == 1:
+        losses = complete_pruned(history, rows)[:, None]
     known = np.asarray((losses < np.inf).all(axis=1))
     feasible = complete & (violation == 0)
     if not feasible.any() and not (history.constraints[rows] > 0).any():
@@ -94,8 +96,8 @@ def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter
 
     constraints = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
     failure = _limit("failure", np.where(known, -1.0, 1.0)) if known.any() else None
-    ranking = rank(losses, violation, most)
-    return Evidence(points, ranking, objectives, front, list(filter(None, constraints)), failure)
+    ranking, guessed = rank(losses, violation, most), np.count_nonzero(known & ~complete) / len(rows)
+    return Evidence(points, ranking, objectives, front, list(filter(None, constraints)), failure, guessed)
 
 
 def _finite(values: Array) -> Array:

@@ -124,6 +124,7 @@ class KernelUCBSearch:
             )
 
         exploration = self.exploration * turn.boldness * (_USUAL_PARAMETERS / model.n_active) ** _SHRINKAGE
+        exploration *= 1 + evidence.guessed  # A bad guess costs less where trials are stopped early.
         if len(objectives) > 1:
             exploration /= 2  # Filling a front spreads the trials already.
         bound = Bound(objectives, limits, front, exploration, self.exploration * turn.margin)

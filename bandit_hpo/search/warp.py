@@ -57,6 +57,13 @@ class Warp:
         ratio = np.abs(self._in_knees(values))
         return (_POWER - 1) * np.log1p(ratio) - np.log(self.knee) - np.log(2 * self.deviation)
 
+    def invert(self, targets: Array) -> Array:
+        """The values that land on `targets`; infinite beyond the warp's bounds."""
+        bent = targets * self.deviation + self.centre
+        with np.errstate(over="ignore", divide="ignore"):
+            ratio = np.expm1(np.log1p(np.maximum(_POWER * np.abs(bent), -1)) / _POWER)
+            return self.anchor + 2 * (self.knee * np.copysign(ratio, bent))
+
     def __call__(self, values: Array) -> Array:
         ratio = self._in_knees(values)
         bent: Array = np.copysign(np.expm1(_POWER * np.log1p(np.abs(ratio))) / _POWER, ratio)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from bandit_hpo.search.bound import Bound
-from bandit_hpo.search.pruned import complete_pruned
 from bandit_hpo.search.ranking import pareto, thin
 from bandit_hpo.search.warp import Warp
 
@@ -74,9 +73,7 @@ def test_a_diverged_loss_does_not_flatten_the_others():
     assert np.diff(Warp.fit(losses, 0.1, 0.1)(losses)).min() > 0.25
 
 
-def test_pruned_trials_are_placed_by_their_standing_at_the_same_step():
-    losses = np.array([10, 20, 30, np.nan, np.nan, np.nan, np.nan, np.nan])
-    reports = [1, 2, 3, 2.5, 5, 0, np.nan]
-    curves = [{0: 99, 4: report} for report in reports] + [{}]
-    guesses = complete_pruned(losses, np.isnan(losses), curves)
-    np.testing.assert_array_equal(guesses, [10, 20, 30, 25, 50, 20, np.nan, np.nan])
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e3), st.floats(-1e3, 1e3))
+def test_a_warp_is_undone_by_its_inverse(anchor, knee, gap):
+    warp, value = Warp(anchor, knee, 0.3, 2.0), np.array([anchor + gap])
+    np.testing.assert_allclose(warp.invert(warp(value)), value, atol=1e-6)

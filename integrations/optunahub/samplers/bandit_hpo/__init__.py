@@ -1,3 +1,3 @@
-from bandit_hpo import KernelUCBSampler, ThompsonSampler, UCBSampler
+from bandit_hpo import KernelUCBSampler, ThompsonSampler, UCBPruner, UCBSampler
 
-__all__ = ["KernelUCBSampler", "ThompsonSampler", "UCBSampler"]
+__all__ = ["KernelUCBSampler", "ThompsonSampler", "UCBPruner", "UCBSampler"]

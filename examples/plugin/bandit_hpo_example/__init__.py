@@ -1,0 +1,1 @@
+"""Plugins for bandit-hpo. Each has its own module, so that only the network needs torch."""
