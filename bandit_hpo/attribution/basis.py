@@ -8,7 +8,7 @@ from scipy.linalg import helmert
 
 from bandit_hpo.space import Array, Choice, Dimension, Space
 
-_DEGREE = 12
+_DEGREE = 16
 _MOST_CELLS = 4096
 
 

@@ -1,7 +1,7 @@
 """Exact Shapley values of a landscape whose link is straight and whose parameters are independent.
 
-The Shapley value of a product game Πⱼ (bⱼ or cⱼ) is ∫₀¹ (cᵢ − bᵢ)·Π_{j≠i} (bⱼ + p·(cⱼ − bⱼ)) dp. The integrand
-is a polynomial, so Gauss's rule is exact. With the symbols of `landscape`:
+The Shapley value of a product game Πⱼ (bⱼ or cⱼ) is ∫₀¹ (cᵢ − bᵢ)·Π_{j≠i} (bⱼ + p·(cⱼ − bⱼ)) dp. The
+integrand is a polynomial, so Gauss's rule is exact. With the symbols of `landscape`:
 
 the gain      is a sum of such games, with bⱼ and cⱼ the factors at the baseline and at the best setting
 the variance  is one for each pair of terms, weighted by M = E[c·cᵀ], with bⱼ = 1 and cⱼ = 1 + TⱼᵀTⱼ

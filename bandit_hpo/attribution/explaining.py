@@ -1,15 +1,16 @@
 """`explain`: from a study to an `Explanation`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from optuna.study import Study
 
 from bandit_hpo.arguments import check_count
 from bandit_hpo.attribution.explanation import Explanation
+from bandit_hpo.attribution.measuring import DEFAULT_BUDGET, Runner, measure
 from bandit_hpo.attribution.model import FlatModel, model_of, varied
 from bandit_hpo.attribution.observations import Observations, counted, observe
+from bandit_hpo.attribution.subject import Subject
 from bandit_hpo.attribution.targets import TargetChoice, choose_target
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
@@ -27,42 +28,73 @@ def explain(
     best: Mapping[str, Any] | None = None,
     target: TargetChoice = None,
     direction: str | None = None,
+    objective: Callable[[Any], Any] | None = None,
+    budget: int | None = None,
+    n_jobs: int | None = None,
+    executor: Any = None,
     seed: int = 0,
 ) -> Explanation:
-    """Share out among the parameters the gain from `baseline` to the best trial, and the variance."""
-    study, seed = _study_of(study), check_count("seed", seed)
-    chosen = choose_target(study, target, direction)
-    observations = observe(study, chosen)
+    """Share among a study's parameters the gain from `baseline` to the best trial, and the variance.
+
+    Args:
+        study: An Optuna study, the result of `tune`, or a fitted search. It is not changed.
+        baseline: The setting to compare with. What it leaves out is averaged over its range. None means
+            the defaults of a tuner's space, and otherwise the average over the whole space.
+        best: Values to explain in place of the best feasible trial's.
+        target: Which of several objectives, by number or metric name; or a function of a trial.
+        direction: "minimize" or "maximize", for a target that is a function.
+        objective: The function that was optimised. If given, it is run to measure the contributions.
+        budget: The most runs of `objective`; 128 if None.
+        n_jobs: How many of those runs go at once, as for `tune`.
+        executor: Where they run, as for `tune`.
+        seed: The same study and seed give the same answer.
+    """
+    subject, seed = Subject.of(study), check_count("seed", seed)
+    if objective is None and (budget, n_jobs, executor) != (None, None, None):
+        raise ValueError("budget, n_jobs and executor are for running the objective; give objective= too")
+    chosen = choose_target(subject.study, target, direction)
+    with one_thread():
+        observations = observe(subject.study, chosen)
     if observations is None:
         raise ValueError("the study has no completed trial with a finite value; run some trials first")
-    start = _checked(observations, "baseline", {} if baseline is None else baseline)
-    end = observations.best.params | _checked(observations, "best", {} if best is None else best)
-    points = observations.point("baseline", start), observations.point("best", end)
+    distributions = observations.parameters.distributions
+    defaults = {name: value for name, value in subject.defaults.items() if name in distributions}
+    start = defaults if baseline is None else subject.stored("baseline", baseline, distributions)
+    end = observations.best.params | subject.stored("best", {} if best is None else best, distributions)
 
     with one_thread():
         model = model_of(observations, seed=seed)
         (effects, pairs), r2 = model.variances(), model.held_out_r2()
-        gains = model.gains(*points)
-
     notes = [*observations.notes, *_caveats(observations, model.n_trials, r2, isinstance(model, FlatModel))]
-    gain, seen = gains.values.sum(), chosen.read(observations.best)
-    if best is None and abs(chosen.sign * seen - gains.best_loss) > _NOTABLE_LUCK * abs(gain) > 0:
-        notes.append(f"The best trial gave {seen:.6g}. The surrogate puts the difference down to chance.")
+
+    if objective is None:
+        with one_thread():
+            gains = model.gains(observations.point("baseline", start), observations.point("best", end))
+        seen, n_evaluations = chosen.read(observations.best), 0
+        if best is None and abs(chosen.sign * seen - gains.best_loss) > _NOTABLE_LUCK * abs(gains.total) > 0:
+            notes.append(f"The best trial gave {seen:.6g}. The surrogate puts the difference down to chance.")
+    else:
+        budget = check_count("budget", DEFAULT_BUDGET if budget is None else budget, least=1)
+        run = Runner(objective, subject, chosen, observations.losses.max(), n_jobs=n_jobs, executor=executor)
+        gains, n_evaluations = measure(run, observations, start, end, budget, seed), run.n_evaluations
+        if run.n_failed:
+            notes.append(f"{run.n_failed} of the evaluations failed, and counted as the worst value seen.")
+
     contributions, margins = by_name(observations, gains.values), by_name(observations, gains.margins)
     return Explanation(
         contributions=contributions,
         intervals={name: (c - margins[name], c + margins[name]) for name, c in contributions.items()},
         effects=by_name(observations, effects),
         interactions=_strongest(observations.parameters.space.names, pairs),
-        baseline=start,
-        best=end,
-        baseline_value=float(chosen.sign * (gains.best_loss + gain)),
+        baseline=subject.shown(start),
+        best=subject.shown(end),
+        baseline_value=float(chosen.sign * (gains.best_loss + gains.total)),
         best_value=float(chosen.sign * gains.best_loss),
         target=chosen.name,
         direction="minimize" if chosen.sign > 0 else "maximize",
         n_trials=model.n_trials,
         held_out_r2=r2,
-        n_evaluations=0,
+        n_evaluations=n_evaluations,
         notes=tuple(notes),
     )
 
@@ -72,25 +104,6 @@ def by_name(observations: Observations, values: Array) -> dict[str, float]:
     named = dict.fromkeys(observations.parameters.distributions, 0.0)
     named.update(zip(observations.parameters.space.names, (values + 0.0).tolist(), strict=True))
     return dict(sorted(named.items(), key=lambda item: -abs(item[1])))
-
-
-def _study_of(source: Any) -> Study:
-    for study in (source, getattr(source, "study_", None), getattr(source, "study", None)):
-        if isinstance(study, Study):
-            return study
-    raise TypeError(
-        f"study must be an Optuna study, the result of tune or a fitted search, not {type(source).__name__}; "
-        "if it is a search, fit it first"
-    )
-
-
-def _checked(observations: Observations, argument: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    if not isinstance(params, Mapping):
-        raise TypeError(f"{argument} must map names to values, as a trial's params do, not {params!r}")
-    known = list(observations.parameters.distributions)
-    if unknown := [name for name in params if name not in known]:
-        raise ValueError(f"{argument} names {unknown}, but the study's parameters are {known}")
-    return dict(params)
 
 
 def _strongest(names: tuple[str, ...], pairs: Array) -> dict[tuple[str, str], float]:

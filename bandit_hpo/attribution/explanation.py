@@ -1,7 +1,7 @@
 """The result of `explain`, and its wording."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -55,7 +55,7 @@ class Explanation:
         start, end = self.amount(self.baseline_value), self.amount(self.best_value)
         verdict = (
             f"From the {self.baseline_name} to the best, {self.target} goes from {start} to {end}: "
-            f"a gain of {self.amount(self.gain)}."
+            f"a {'gain' if self.gain >= 0 else 'setback'} of {self.amount(abs(self.gain))}."
         )
         leader = max(self.contributions, key=self.contributions.__getitem__, default=None)
         if leader is None or self.contributions[leader] <= 0:
@@ -97,11 +97,8 @@ class Explanation:
     def summary(self) -> dict[str, Any]:
         """Everything, as JSON data."""
         pairs = [{"parameters": list(pair), "share": share} for pair, share in self.interactions.items()]
-        settings = {
-            key: {name: _as_json(value) for name, value in getattr(self, key).items()}
-            for key in ("baseline", "best")
-        }
-        return {"gain": self.gain, **asdict(self), **settings, "interactions": pairs}
+        settings = {"baseline": _as_json(self.baseline), "best": _as_json(self.best)}
+        return {"gain": self.gain, **vars(self), **settings, "interactions": pairs}
 
     def __str__(self) -> str:
         rows = self.table()
@@ -115,6 +112,8 @@ def _setting(params: dict[str, Any], name: str, missing: str) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _as_json(value: Any) -> Any:
-    plain = isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value))
-    return value if plain else str(value)
+def _as_json(params: dict[str, Any]) -> dict[str, Any]:
+    def is_json(value: Any) -> bool:
+        return isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value))
+
+    return {name: value if is_json(value) else str(value) for name, value in params.items()}

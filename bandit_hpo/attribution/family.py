@@ -22,13 +22,13 @@ from bandit_hpo.surrogate.product import Product
 from bandit_hpo.surrogate.regression import inverse_factor
 
 # The median and the spread of each prior. The first is divided by d.
-_WEIGHT, _RATIO, _DEGREE = (0.95, 2.5), (0.1, 1.5), (2.5, 0.45)
-_VARIANCE, _NOISE, _GUESS, _MARGIN = (1.0, 1.5), (0.01, 3.0), (0.1, 1.5), (1.0, 1.5)
+_WEIGHT, _RATIO, _DEGREE = (2.9, 2.5), (0.5, 2.5), (3.0, 0.7)
+_VARIANCE, _NOISE, _GUESS, _MARGIN = (0.3, 1.5), (0.01, 3.0), (0.1, 1.5), (2.0, 1.5)
 # Parameters tend to be alike: this share of their mean deviation from the prior costs nothing.
 _POOLING = 0.7
-# A polynomial's variance falls as this power of its degree, as under a Matérn 5/2 kernel.
-_DECAY = 6
-_LEAST_NOISE, _LEAST_MARGIN = 1e-6, 0.01
+# A polynomial's variance falls as this power of its degree, much as under a Matérn 7/2 kernel.
+_DECAY = 8
+_LEAST_NOISE, _LEAST_MARGIN = 1e-5, 0.01
 #: The prior variance of the mean.
 CONSTANT = 0.3
 
@@ -111,25 +111,26 @@ class Family:
         by_both = process.product.slopes(rows, product) + by_linear
         by_column = by_both, by_linear, by_both * self._spectrum(theta[2 * d : 3 * d])[1]
         by_noise = theta[-4:-2] * (np.array([1 / sample.repeats, sample.guessed]) @ w.diagonal())
-        by_kernel = [*(np.bincount(self.basis.owners, by) for by in by_column), [product.sum()], by_noise]
+        by_parameter = np.ravel([np.bincount(self.basis.owners, by) for by in by_column])
         # The margins move only the targets, so a finite difference needs no new factorisation.
         nudged = [self._link(theta[-2:] * np.exp(1e-6 * step), sample) for step in np.eye(2)]
         by_margin = [
             (weights @ (link(sample.losses) - targets) - link.log_slope(sample.losses) + log_slope) / 1e-6
             for link in nudged
         ]
-        gradient = np.append(np.concatenate(by_kernel) / 2, by_margin)
+        gradient = np.append(np.r_[by_parameter, product.sum(), by_noise] / 2, by_margin)
 
         pull = z.copy()
         own = pull[:-5].reshape(3, d)
         own -= _POOLING * own[:, self.live].mean(axis=1, keepdims=True) * self.live
-        return (targets @ weights + z @ pull) / 2 + half_log_det - log_slope, gradient * spread + pull
+        cost = (targets @ weights + z @ pull) / 2 + half_log_det - log_slope
+        return float(cost), gradient * spread + pull
 
     def fit(self, sample: Sample, start: Array, steps: int) -> tuple[Array, float]:
         """The best z found from `start` in about `steps` evaluations, and its cost."""
         rows = self.basis(sample.points)
-        # `descend` stops at a relative gain, so the cost's arbitrary constant must not vary.
-        offset = self.cost(start, sample, rows)[0] + len(rows)
+        # `descend` stops when a step gains little relative to the cost, whose constant is arbitrary.
+        offset = self.cost(start, sample, rows)[0]
 
         def cost(z: Array) -> tuple[float, Array]:
             value, gradient = self.cost(z, sample, rows)

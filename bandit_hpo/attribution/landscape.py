@@ -8,6 +8,7 @@ g(x) = Σₐ cₐ·Πⱼ (1 + φⱼ(x)·Tⱼₐ), and the loss is link⁻¹(g). 
 regression on that draw's own noisy values at the trials.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,8 @@ class Landscape:
         n_columns, used = rows.shape[1], live[basis.owners]
         linear = np.asarray(process.linear.variances)[used, None]
 
-        features = rng.normal(size=(n_columns, _RANDOM_FEATURES)) * product.variances[:, None] ** 0.5
+        # Random signs have the covariance of normal draws, and their products have far lighter tails.
+        features = rng.choice([-1, 1], (n_columns, _RANDOM_FEATURES)) * product.variances[:, None] ** 0.5
         at_trials = np.ones((len(rows), _RANDOM_FEATURES))
         for axis in product.axes:
             at_trials *= 1 + rows[:, axis] @ features[axis]
@@ -73,19 +75,19 @@ class Landscape:
         return factor
 
     def along(self, paths: Array) -> Array:
-        """(steps, paths, 2·draws) losses on `paths`, (steps, paths, parameters), which change little a step."""
+        """(steps, paths, 2·draws) losses on `paths`, (steps, paths, parameters), which change slowly."""
         size = max(64, _CACHED_CELLS // len(self.coefficients))
         blocks = [self._along(paths[:, start : start + size]) for start in range(0, paths.shape[1], size)]
         return self.link.inverse(mirrored(np.concatenate(blocks, axis=1)))
 
     def _along(self, paths: Array) -> Array:
         terms = np.ones((paths.shape[1], len(self.coefficients)))
-        for parameter in np.flatnonzero(self.live):
+        for parameter in np.flatnonzero(self.live).tolist():
             terms *= self.factor(parameter, paths[0, :, parameter])
         values = [terms @ self.coefficients]
-        for before, after in zip(paths, paths[1:], strict=False):
+        for before, after in itertools.pairwise(paths):
             changed = (np.nan_to_num(before, nan=-1) != np.nan_to_num(after, nan=-1)) & self.live
-            for parameter in np.flatnonzero(changed.any(axis=0)):
+            for parameter in np.flatnonzero(changed.any(axis=0)).tolist():
                 rows = np.flatnonzero(changed[:, parameter])
                 ratio = self.factor(parameter, after[rows, parameter])
                 ratio /= self.factor(parameter, before[rows, parameter])

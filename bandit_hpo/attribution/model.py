@@ -31,6 +31,10 @@ class Gains:
     margins: Array
     best_loss: float
 
+    @property
+    def total(self) -> float:
+        return float(self.values.sum())
+
 
 def varied(observations: Observations) -> Mask:
     """The parameters that took more than one value."""

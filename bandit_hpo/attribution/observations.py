@@ -13,11 +13,18 @@ from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.attribution.divergence import culprit, find_diverged
 from bandit_hpo.samplers import _private
-from bandit_hpo.samplers.distributions import StudySpace
+from bandit_hpo.samplers.distributions import StudySpace, param_at, to_dimension
+from bandit_hpo.samplers.trials import is_interrupted
 from bandit_hpo.search.conditions import Conditions, learn_conditions
 from bandit_hpo.search.pruned import complete_pruned
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array, Mask, Space
+from bandit_hpo.tuner import stored_space
+
+# The model of learning curves is cubic in its trials.
+_GUESSES_AT_ONCE = 150
+# A guess stops this many times the finished trials' range beyond the worst of them.
+_FARTHEST_GUESS = 3
 
 
 @dataclass(frozen=True)
@@ -49,15 +56,10 @@ class Observations:
         coordinates = dict(zip(self.parameters.space.names, point, strict=True))
         for name, value in params.items():
             searched = self.parameters.distributions[name]
-            only = self.best.params.get(name, value)
-            if not (0 <= coordinates[name] <= 1 if name in coordinates else value == only):
-                choices = getattr(searched, "choices", None)
-                scope = (
-                    f"among {list(choices)}" if choices else "from {low} to {high}".format(**vars(searched))
-                )
+            if not (0 <= coordinates[name] <= 1 if name in coordinates else value == param_at(searched, 0.5)):
                 raise ValueError(
-                    f"{argument} has {name}={value!r}, but the study searched {scope} and cannot tell what "
-                    "lies outside; give such a value, or leave it out to average over them"
+                    f"{argument} has {name}={value!r}, but the study searched {to_dimension(searched)} and "
+                    "cannot tell what lies outside; give such a value, or leave it out to average over them"
                 )
         return point
 
@@ -66,9 +68,11 @@ def counted(count: int, kind: str = "") -> str:
     return f"{count} {kind + ' ' * bool(kind)}trial{'s' * (count != 1)}"
 
 
-def _span(trials: list[FrozenTrial]) -> StudySpace:
+def _span(study: Study, trials: list[FrozenTrial]) -> StudySpace:
     """Every parameter, over every range and value that it has had. Sorted, as storages differ in order."""
     found, last = StudySpace(), None
+    if declared := stored_space(study):
+        found.observe(declared.distributions)
     for trial in trials:
         if trial.distributions != last:
             last = trial.distributions
@@ -82,18 +86,35 @@ def _span(trials: list[FrozenTrial]) -> StudySpace:
     return found
 
 
+def _history(
+    space: Space, points: Array, losses: Array, pruned: Mask, curves: list[dict[int, float]]
+) -> History:
+    return History(space, points, losses[:, None], points[:, :0], pruned, np.zeros_like(pruned), curves)
+
+
+def _with_guesses(history: History) -> Array:
+    """The losses, with the search's guess for each pruned trial that reported a finite value."""
+    losses, pruned = history.losses[:, 0].copy(), np.flatnonzero(history.pruned)
+    finished = np.argsort(losses)[: np.isfinite(losses).sum()]
+    least, most = losses[finished[[0, -1]]]
+    examples = finished[:: -(-len(finished) // _GUESSES_AT_ONCE)]
+    for start in range(0, len(pruned), _GUESSES_AT_ONCE):
+        rows = pruned[start : start + _GUESSES_AT_ONCE]
+        losses[rows] = complete_pruned(history, np.concatenate([rows, examples]))[: len(rows)]
+    return np.minimum(losses, most + _FARTHEST_GUESS * (most - least))
+
+
 def _conditions(space: Space, points: Array) -> Conditions:
     """The rules that tell, without exception, when the finished trials at `points` had each parameter."""
-    none = np.zeros(len(points), dtype=bool)
-    history = History(space, points, np.zeros((len(points), 1)), points[:, :0], none, none, [])
-    learnt = learn_conditions(history)
+    zeros = np.zeros(len(points))
+    learnt = learn_conditions(_history(space, points, zeros, zeros > 0, []))
     right = (np.isnan(learnt.apply(np.nan_to_num(points, nan=0.5))) == np.isnan(points)).all(axis=0)
     return Conditions(tuple(rule for rule in learnt.rules if right[rule[0]].all()))
 
 
 def observe(study: Study, target: Target) -> Observations | None:
     """None if no trial has finished with a finite value."""
-    trials = [trial for trial in study.get_trials(deepcopy=False) if trial.state.is_finished()]
+    trials = [t for t in study.get_trials(deepcopy=False) if t.state.is_finished() and not is_interrupted(t)]
     complete, pruned, failed = (
         np.array([trial.state == state for trial in trials], dtype=bool)
         for state in (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
@@ -104,7 +125,7 @@ def observe(study: Study, target: Target) -> Observations | None:
     )
     if not np.isfinite(losses).any():
         return None
-    parameters = _span(trials)
+    parameters = _span(study, trials)
     points, notes = parameters.encode([trial.params for trial in trials]), []
 
     def note(trials: Mask, kind: str, fate: str, blamed: int | None = None) -> None:
@@ -121,9 +142,7 @@ def observe(study: Study, target: Target) -> Observations | None:
     losses[~sound] = np.nan
     if target.index is not None and pruned.any():
         curves = [{step: target.sign * v for step, v in t.intermediate_values.items()} for t in trials]
-        # A guess is no evidence that a setting is worse than all that finished, many times over.
-        worst = losses[sound].max()
-        losses = np.minimum(complete_pruned(losses, pruned, curves), worst + 3 * np.ptp(losses[sound]))
+        losses = _with_guesses(_history(parameters.space, points, losses, pruned, curves))
     losses[diverged] = np.nanmax(losses)
     used = ~np.isnan(losses)
 

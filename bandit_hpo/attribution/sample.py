@@ -35,13 +35,11 @@ class Sample:
         settings = zip(keys(self.points[:, parameters]), self.guessed.tolist(), strict=True)
         group = np.array([groups.setdefault(setting, len(groups)) for setting in settings])
         first = np.unique(group, return_index=True)[1]
-        repeats = np.bincount(group, self.repeats)
+        trials, repeats = (np.bincount(group, counts) * 1.0 for counts in (self.trials, self.repeats))
         losses = np.bincount(group, self.losses * self.repeats) / repeats
         noisy = np.bincount(group, self.losses != self.losses[first][group]) > 0
         repeats = np.where(noisy, repeats, self.repeats[first])
-        return Sample(
-            self.points[first], losses, self.guessed[first], np.bincount(group, self.trials), repeats
-        )
+        return Sample(self.points[first], losses, self.guessed[first], trials, repeats)
 
     def spread(self, count: int, categorical: Mask) -> "Sample":
         """At most `count` rows: the best, then each time the one farthest from those taken."""

@@ -12,9 +12,9 @@ from bandit_hpo.space import Array, Mask
 
 # The cost is cubic in the trials, so a long study is thinned: to choose a kernel, and to regress with it.
 _MOST_TO_CHOOSE, _MOST_TO_REGRESS = 300, 1000
-_COLD_STEPS, _WARM_STEPS = 50, 25
+_STEPS = 50
 # A parameter is idle if it has less than this share of the kernel and of log-likelihood to show for itself.
-_IDLE_SHARE, _IDLE_EVIDENCE = 0.03, 2.0
+_IDLE_SHARE, _IDLE_EVIDENCE = 0.05, 2.0
 # A straight link has a closed form and extrapolates tamely, so a bent one must win by this log-likelihood.
 _BEND_EVIDENCE = 3.0
 # Up to this many trials, a kernel that was chosen with a trial's help predicts that trial too well.
@@ -47,7 +47,7 @@ class Surrogate:
         if n <= _FEW_TRIALS:
             unscreened = replace(self, family=replace(first, bent=self.family.bent))
             for fold in np.arange(n) % _FOLDS == np.arange(_FOLDS)[:, None]:
-                z, _ = unscreened.family.fit(self.sample[~fold], first.mode, _COLD_STEPS)
+                z, _ = unscreened.family.fit(self.sample[~fold], first.mode, _STEPS)
                 predictions[fold] = unscreened._left_out(z)[fold]
         errors = (predictions - self.sample.losses)[finished]
         return float(1 - np.mean(errors**2) / self.sample.losses[finished].var())
@@ -60,7 +60,7 @@ def choose_surrogates(
     family = Family(basis, varied, scale)
     thinned = sample.merged(varied).spread(_MOST_TO_REGRESS, basis.categorical)
     few = thinned.spread(_MOST_TO_CHOOSE, basis.categorical)
-    z, cost = family.fit(few, family.mode, _COLD_STEPS)
+    z, cost = family.fit(few, family.mode, _STEPS)
     first = Surrogate(family, z, thinned)
 
     live = _screen(family, z, few)
@@ -69,9 +69,9 @@ def choose_surrogates(
         if len(merged := sample.merged(live)) < len(sample):
             thinned, z = merged.spread(_MOST_TO_REGRESS, basis.categorical), family.mode
             few = thinned.spread(_MOST_TO_CHOOSE, basis.categorical)
-        z, cost = family.fit(few, z, _COLD_STEPS)
+        z, cost = family.fit(few, z, _STEPS)
     straight = replace(family, bent=False)
-    straight_z, straight_cost = straight.fit(few, z, _WARM_STEPS)
+    straight_z, straight_cost = straight.fit(few, z, _STEPS)
     if straight_cost < cost + _BEND_EVIDENCE:
         family, z = straight, straight_z
     return Surrogate(family, z, thinned), first
@@ -85,10 +85,13 @@ def _screen(family: Family, z: Array, sample: Sample) -> Mask:
 
     def misfit(live: Mask) -> float:
         inverse, half_log_det = replace(family, live=live).member(z, sample).inverse_gram(rows)
-        return targets @ inverse @ targets / 2 + half_log_det
+        return float(targets @ inverse @ targets / 2 + half_log_det)
 
-    live, with_all = family.live.copy(), misfit(family.live)
-    for parameter in np.flatnonzero(live & (sizes < _IDLE_SHARE * sizes.sum())):
-        others = family.live & (np.arange(len(live)) != parameter)
-        live[parameter] = misfit(others) > with_all + _IDLE_EVIDENCE
-    return live if live.any() else family.live
+    live, current = family.live, misfit(family.live)
+    # One after another, for each of two parameters that moved together can stand in for the other.
+    for parameter in np.argsort(sizes)[:-1]:
+        if live[parameter] and sizes[parameter] < _IDLE_SHARE * sizes.sum():
+            others = live & (np.arange(len(live)) != parameter)
+            if (without := misfit(others)) < current + _IDLE_EVIDENCE:
+                live, current = others, without
+    return live

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import typer
 
+from bandit_hpo.cli.explain import EXAMPLES as EXPLAIN_EXAMPLES
+from bandit_hpo.cli.explain import explain
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
 from bandit_hpo.cli.tariffs import app as tariffs
 from bandit_hpo.cli.predict import EXAMPLES as PREDICT_EXAMPLES
@@ -16,6 +18,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 app.command(epilog=EXAMPLES)(forecast)
 app.command(epilog=PREDICT_EXAMPLES)(predict)
 app.command(epilog=TUNE_EXAMPLES)(tune)
+app.command(epilog=EXPLAIN_EXAMPLES)(explain)
 app.add_typer(tariffs, name="tariffs")
 
 

@@ -25,21 +25,12 @@ def write_explanation_report(why: "Explanation", path: StrPath) -> None:
 
 def waterfall_figure(why: "Explanation") -> go.Figure:
     """The objective's way from the baseline to the best setting, a bar for each parameter."""
-    rows = why.table()[1:]
-    steps = [
-        (
-            f"{name}: {start} → {end}",
-            why.contributions[name],
-            why.intervals[name][1] - why.contributions[name],
-        )
-        for name, start, end, *_ in rows
-    ]
-    if len(steps) > MAX_BARS:
-        rest = steps[MAX_BARS - 1 :]
-        steps[MAX_BARS - 1 :] = [(f"{len(rest)} others", sum(gain for _, gain, _ in rest), 0.0)]
+    names = {f"{name}: {start} → {end}": name for name, start, end, *_ in why.table()[1:]}
+    steps = _bars([(label, why.contributions[name]) for label, name in names.items()])
     sign, level = -1 if why.direction == "minimize" else 1, why.baseline_value
     figure = go.Figure()
-    for row, (_, gain, margin) in enumerate(steps, 1):
+    for row, (label, gain) in enumerate(steps, 1):
+        margin = why.intervals[names[label]][1] - gain if label in names else 0.0
         figure.add_bar(
             y=[row],
             x=[sign * gain],
@@ -47,7 +38,8 @@ def waterfall_figure(why: "Explanation") -> go.Figure:
             orientation="h",
             marker_color=BLUE if gain >= 0 else ORANGE,
             error_x={"array": [margin], "color": INK, "thickness": 1, "visible": margin > 0},
-            hovertemplate=f"gain {why.amount(gain, signed=True)} ± {why.amount(margin)}<extra></extra>",
+            hovertext=why.amount(gain, signed=True) + f" ± {why.amount(margin)}" * (margin > 0),
+            hoverinfo="text",
         )
         figure.add_shape(
             type="line", x0=level, x1=level, y0=row - 1, y1=row, line={"color": GREY, "width": 1}
@@ -59,10 +51,10 @@ def waterfall_figure(why: "Explanation") -> go.Figure:
     figure.add_scatter(x=ends, y=[0, last], mode="markers", marker={"color": INK, "size": 10}, hoverinfo="x")
     amounts = [
         why.amount(ends[0]),
-        *(why.amount(gain, signed=True) for _, gain, _ in steps),
+        *(why.amount(gain, signed=True) for _, gain in steps),
         why.amount(ends[1]),
     ]
-    labels = [why.baseline_name, *(label for label, _, _ in steps), "best setting"]
+    labels = [why.baseline_name, *(label for label, _ in steps), "best setting"]
     better = "lower" if why.direction == "minimize" else "higher"
     title = f"{plain(why.target)} ({better} is better; whiskers are 95% intervals)"
     return _in_rows(figure, labels, amounts).update_layout(xaxis_title=title)
@@ -70,9 +62,15 @@ def waterfall_figure(why: "Explanation") -> go.Figure:
 
 def effects_figure(why: "Explanation") -> go.Figure:
     """A bar for each parameter's share of the variance."""
-    names, shares = list(why.effects)[:MAX_BARS], list(why.effects.values())[:MAX_BARS]
+    names, shares = zip(*_bars(list(why.effects.items())), strict=True) if why.effects else ((), ())
     figure = go.Figure(go.Bar(x=shares, orientation="h", marker_color=BLUE, hoverinfo="skip"))
-    return _in_rows(figure, names, [f"{share:.1%}" for share in shares]).update_xaxes(tickformat=".0%")
+    return _in_rows(figure, list(names), [f"{share:.1%}" for share in shares]).update_xaxes(tickformat=".0%")
+
+
+def _bars(rows: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    """Labels and amounts, with the last ones summed if there are too many."""
+    rest = rows[MAX_BARS - 1 :]
+    return [*rows[: MAX_BARS - 1], (f"{len(rest)} others", sum(x for _, x in rest))] if rest[1:] else rows
 
 
 def _in_rows(figure: go.Figure, labels: list[str], amounts: list[str]) -> go.Figure:
