@@ -14,22 +14,22 @@ READING = {
 }
 
 
-def _option(*flags: str, help: str, metavar: str | None = None) -> Any:
+def reading_option(*flags: str, help: str, metavar: str | None = None) -> Any:
     panel = "Reading the file (needed only when an error asks)"
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
 TimeColumn = Annotated[
-    list[str] | None, _option(metavar="NAME", help="Time stamps. Give it twice for date and time.")
+    list[str] | None, reading_option(metavar="NAME", help="Time stamps. Give it twice for date and time.")
 ]
-LoadColumn = Annotated[str | None, _option(metavar="NAME", help="The load to forecast.")]
-TemperatureColumn = Annotated[str | None, _option(metavar="NAME", help="The temperature.")]
-Meter = Annotated[str | None, _option(metavar="NAME", help="One meter from a table of several.")]
-Sheet = Annotated[str | None, _option(metavar="NAME", help="The sheet of a workbook.")]
-Clock = Annotated[str | None, _option(metavar="ZONE", help="The stamps' zone, if not local.")]
-Label = Annotated[Literal["start", "end"] | None, _option(help="What a stamp marks of its step.")]
-DayFirst = Annotated[bool | None, _option("--dayfirst/--monthfirst", help="How to read 01/02.")]
-Decimal = Annotated[Literal[".", ","] | None, _option(help="The decimal mark.")]
+LoadColumn = Annotated[str | None, reading_option(metavar="NAME", help="The load to forecast.")]
+TemperatureColumn = Annotated[str | None, reading_option(metavar="NAME", help="The temperature.")]
+Meter = Annotated[str | None, reading_option(metavar="NAME", help="One meter from a table of several.")]
+Sheet = Annotated[str | None, reading_option(metavar="NAME", help="The sheet of a workbook.")]
+Clock = Annotated[str | None, reading_option(metavar="ZONE", help="The stamps' zone, if not local.")]
+Label = Annotated[Literal["start", "end"] | None, reading_option(help="What a stamp marks of its step.")]
+DayFirst = Annotated[bool | None, reading_option("--dayfirst/--monthfirst", help="How to read 01/02.")]
+Decimal = Annotated[Literal[".", ","] | None, reading_option(help="The decimal mark.")]
 
 
 def reader_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_daily, tariffs_fit
 from bandit_hpo.cli import tariffs_options as o
 from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable, progress_bars
@@ -46,16 +47,16 @@ def simulate(
     seed: o.Seed = 0,
     replace: o.Replace = False,
     as_json: o.Json = False,
-    time_column: o.TimeColumn = None,
+    time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
-    temperature_column: o.TemperatureColumn = None,
+    temperature_column: r.TemperatureColumn = None,
     tariff_column: o.TariffColumn = None,
     tariff_names: o.TariffNames = None,
-    sheet: o.Sheet = None,
-    clock: o.Clock = None,
-    label: o.Label = None,
-    dayfirst: o.Dayfirst = None,
-    decimal: o.Decimal = None,
+    sheet: r.Sheet = None,
+    clock: r.Clock = None,
+    label: r.Label = None,
+    dayfirst: r.DayFirst = None,
+    decimal: r.Decimal = None,
 ) -> None:
     """Try the tracking rules on simulated households, and write a report."""
     if london and files:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_options as o
 from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
 
@@ -33,14 +34,14 @@ def plan(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and store nothing.")] = False,
     replace: o.Replace = False,
     as_json: o.Json = False,
-    time_column: o.TimeColumn = None,
+    time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
-    temperature_column: o.TemperatureColumn = None,
-    sheet: o.Sheet = None,
-    clock: o.Clock = None,
-    label: o.Label = None,
-    dayfirst: o.Dayfirst = None,
-    decimal: o.Decimal = None,
+    temperature_column: r.TemperatureColumn = None,
+    sheet: r.Sheet = None,
+    clock: r.Clock = None,
+    label: r.Label = None,
+    dayfirst: r.DayFirst = None,
+    decimal: r.Decimal = None,
 ) -> None:
     """Choose a day's shares of Low, Normal and High, and record them as sent."""
     from contextlib import nullcontext
@@ -92,18 +93,18 @@ def observe(
     weather: o.Weather = None,
     meters: o.Meters = None,
     as_json: o.Json = False,
-    time_column: o.TimeColumn = None,
+    time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
-    temperature_column: o.TemperatureColumn = None,
+    temperature_column: r.TemperatureColumn = None,
     tariff_column: o.TariffColumn = None,
     tariff_names: o.TariffNames = None,
-    sheet: o.Sheet = None,
-    clock: o.Clock = None,
-    label: o.Label = None,
-    meters_clock: o.Clock = None,
-    meters_label: o.Label = None,
-    dayfirst: o.Dayfirst = None,
-    decimal: o.Decimal = None,
+    sheet: r.Sheet = None,
+    clock: r.Clock = None,
+    label: r.Label = None,
+    meters_clock: r.Clock = None,
+    meters_label: r.Label = None,
+    dayfirst: r.DayFirst = None,
+    decimal: r.Decimal = None,
 ) -> None:
     """Take in readings, which may be late, out of order, repeated, corrected or missing."""
     if not files and (weather or not meters):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_options as o
 from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
 
@@ -40,18 +41,18 @@ def fit(
     seed: o.Seed = 0,
     replace: o.Replace = False,
     as_json: o.Json = False,
-    time_column: o.TimeColumn = None,
+    time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
-    temperature_column: o.TemperatureColumn = None,
+    temperature_column: r.TemperatureColumn = None,
     tariff_column: o.TariffColumn = None,
     tariff_names: o.TariffNames = None,
-    sheet: o.Sheet = None,
-    clock: o.Clock = None,
-    label: o.Label = None,
-    meters_clock: o.Clock = None,
-    meters_label: o.Label = None,
-    dayfirst: o.Dayfirst = None,
-    decimal: o.Decimal = None,
+    sheet: r.Sheet = None,
+    clock: r.Clock = None,
+    label: r.Label = None,
+    meters_clock: r.Clock = None,
+    meters_label: r.Label = None,
+    dayfirst: r.DayFirst = None,
+    decimal: r.Decimal = None,
 ) -> None:
     """Start a programme from two weeks of history or more, and show what the tariffs did in it."""
     if groups is not None and (not meters or households):

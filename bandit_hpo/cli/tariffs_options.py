@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
+from bandit_hpo.cli.load_options import READING, reader_keywords, reading_option
 from bandit_hpo.cli.terminal import as_options, console, printable
 
-_KEYWORDS = """tz clock label decimal sheet weather meters households day control half_life max_high_hours
-    variance_weight tariff_names seed days warm_days runs steps basis autocorrelation"""
+_KEYWORDS = """meters households day control half_life max_high_hours variance_weight tariff_names
+    seed days warm_days runs steps basis autocorrelation"""
 OPTIONS = {
-    **{name: f"--{name}-column" for name in ("time", "load", "temperature", "tariff")},
+    **READING,
     **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
+    "tariff": "--tariff-column",
     "n_groups": "--groups",
     "rules": "--rule",
-    "dayfirst=True": "--dayfirst",
-    "dayfirst=False": "--monthfirst",
 }
 METER_OPTIONS = OPTIONS | {"clock": "--meters-clock", "label": "--meters-label"}
-
-
-def _reading(*flags: str, help: str, metavar: str | None = None) -> Any:
-    panel = "Reading the files (needed only when an error asks)"
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
 Programme = Annotated[Path, typer.Argument(metavar="PROGRAMME", help="The file that `fit` wrote.")]
@@ -45,27 +40,22 @@ Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the sa
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the results of an earlier run.")]
 
-TimeColumn = Annotated[
-    list[str] | None, _reading(metavar="NAME", help="Time stamps. Give it twice for date and time.")
+LoadColumn = Annotated[str | None, reading_option(metavar="NAME", help="The demand, or the target.")]
+TariffColumn = Annotated[str | None, reading_option(metavar="NAME", help="The tariff.")]
+TariffNames = Annotated[
+    str | None, reading_option(metavar="LOW,NORMAL,HIGH", help="The file's names for them.")
 ]
-LoadColumn = Annotated[str | None, _reading(metavar="NAME", help="The demand, or the target.")]
-TemperatureColumn = Annotated[str | None, _reading(metavar="NAME", help="The temperature.")]
-TariffColumn = Annotated[str | None, _reading(metavar="NAME", help="The tariff.")]
-TariffNames = Annotated[str | None, _reading(metavar="LOW,NORMAL,HIGH", help="The file's names for them.")]
-Sheet = Annotated[str | None, _reading(metavar="NAME", help="The sheet of a workbook.")]
-Clock = Annotated[str | None, _reading(metavar="ZONE", help="The stamps' zone, if not local.")]
-Label = Annotated[Literal["start", "end"] | None, _reading(help="What a stamp marks of its step.")]
-Dayfirst = Annotated[bool | None, _reading("--dayfirst/--monthfirst", help="How to read 01/02.")]
-Decimal = Annotated[Literal[".", ","] | None, _reading(help="The decimal mark.")]
 
 
 def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The reader's keywords, from those of a command's parameters that were given."""
-    names = {f"{name}_column": name for name in ("time", "load", "temperature", "tariff")}
-    names |= {name: name for name in ("tariff_names", "sheet", "clock", "label", "dayfirst", "decimal")}
-    options = {keyword: given[name] for name, keyword in names.items() if given.get(name) not in (None, ())}
-    if "tariff_names" in options:
-        options["tariff_names"] = options["tariff_names"].split(",")
+    options = reader_keywords(
+        {name: v for name, v in given.items() if name not in ("tz", "weather") and v != ()}
+    )
+    if given.get("tariff_column"):
+        options["tariff"] = given["tariff_column"]
+    if given.get("tariff_names"):
+        options["tariff_names"] = given["tariff_names"].split(",")
     return options
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from bandit_hpo.data.cells import as_text
 from bandit_hpo.data.header import HEAD_ROWS, Table, unique_names
 from bandit_hpo.data.messages import blaming, first_cell
-from bandit_hpo.data.names import METER, words
+from bandit_hpo.data.names import METER, plain, words
 from bandit_hpo.data.tables import Source, open_table, source_name
 
 _HOUSEHOLD = METER | {"households", "home", "name", "account"}
@@ -23,8 +23,9 @@ def read_households(path: Source) -> pd.Series:
         names = as_text(cells[next((name for name in named if "household" in words(name)), named[0])])
         if (faulty := names.duplicated() | (names == "")).any():
             raise ValueError(f"{first_cell(names[faulty])} is empty or repeated; list each household once")
-        labels = as_text(cells[groups[0]]).tolist() if groups else ""
-        return pd.Series(labels, pd.Index(names.tolist(), name="household"), name="group")
+        labels = as_text(cells[groups[0]]) if groups else pd.Series("", cells.index)
+        labels = labels.groupby(labels.map(plain)).transform("first")  # one spelling for each group
+        return pd.Series(labels.tolist(), pd.Index(names.tolist(), name="household"), name="group")
 
 
 def _names_households(header: str) -> bool:
@@ -34,7 +35,7 @@ def _names_households(header: str) -> bool:
 
 def _under_header(grid: pd.DataFrame, notes: list[str], *, comma_separated: bool = False) -> Table:
     """The rows under the first full row that can head a column of households."""
-    grid = grid[(grid != "").any(axis=1)]
+    grid = grid[grid.map(lambda cell: any(map(str.isalnum, cell))).any(axis=1)]  # no rules or blank rows
     filled = (grid != "").sum(axis=1)
     for number, row in enumerate(grid.head(HEAD_ROWS).itertuples(index=False)):
         if filled.iloc[number] >= filled.median() and any(map(_names_households, row)):

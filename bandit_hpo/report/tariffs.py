@@ -7,8 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from bandit_hpo.bandits import Simulation
 from bandit_hpo.files import StrPath
-from bandit_hpo.report.page import BLUE, GREEN, GREY, INK, PALETTE, RED, write_page
+from bandit_hpo.report.bandits import regret_figure
+from bandit_hpo.report.page import BLUE, GREEN, GREY, INK, RED, write_page
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.tariffs import Experiment
@@ -27,22 +29,12 @@ def write_tariff_report(result: "Experiment", path: StrPath) -> None:
 
 
 def _regret_figure(result: "Experiment") -> go.Figure:
-    figure = go.Figure()
-    for (rule, runs), colour in zip(result.regret.items(), PALETTE, strict=False):
-        if runs.shape[1] > 1:
-            figure.add_scatter(
-                x=np.r_[runs.index, runs.index[::-1]],
-                y=np.r_[runs.quantile(0.1, axis=1), runs.quantile(0.9, axis=1)[::-1]],
-                mode="none",
-                fill="toself",
-                fillcolor=colour,
-                opacity=0.2,
-                showlegend=False,
-                hoverinfo="skip",
-                legendgroup=rule,
-            )
-        figure.add_scatter(x=runs.index, y=runs.mean(axis=1), name=rule, line_color=colour, legendgroup=rule)
-    return figure.update_layout(height=360, xaxis_title="Day of control", yaxis_title="Cumulative regret")
+    unplayed = {"means": np.empty(0), "pulls": np.empty((0, 0), dtype=int)}
+    curves = {
+        rule: Simulation(rounds=runs.index.to_numpy(), regret=runs.to_numpy().T, **unplayed)
+        for rule, runs in result.regret.items()
+    }
+    return regret_figure(curves).update_layout(height=360, xaxis_title="Day of control")
 
 
 def _day_figure(result: "Experiment", day: int) -> go.Figure:

@@ -26,6 +26,6 @@ class RidgeRegression:
     def add(self, row: Array, target: float) -> None:
         """Take in one more row, by Sherman and Morrison's formula."""
         direction = self.inverse @ row
-        step = 1 / (1 + max(row @ direction, 0))
+        step = 1 / (1 + max(float(row @ direction), 0))
         self.coefficients = self.coefficients + step * (target - row @ self.coefficients) * direction
         self.inverse = blas.dger(-step, direction, direction, a=self.inverse.T, overwrite_a=True).T

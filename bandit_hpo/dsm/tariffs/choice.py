@@ -23,7 +23,7 @@ def loss(gaps: Array, costs: Array, doubts: Array) -> Array:
 
 def best_choices(means: Array, costs: Array, doubts: Array, targets: Array) -> Indices:
     """Each group's option, (T, M). It is the best of all if J^(M − 1) is at most 500."""
-    n_groups, n_options = means.shape[1:]
+    n_groups, n_options = means.shape[1], means.shape[2]
     if n_groups == 1:
         return loss(means - targets[:, None, None], costs, doubts).argmin(axis=2)
     terms, choices = np.stack([means, costs, doubts]), _relaxed(means, costs, targets)

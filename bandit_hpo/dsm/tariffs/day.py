@@ -110,7 +110,7 @@ class DayProblem:
             losses = 2 * slope @ self.mixes.T + squares
             gains = np.where(self._barred(choices), 0, picked(losses, choices)[..., None] - losses)
             slot, group, mix = np.unravel_index(gains.argmax(), gains.shape)
-            if gains[slot, group, mix] <= least_gain:
+            if not gains[slot, group, mix] > least_gain:
                 return choices
             misses = (
                 misses + (self.mixes[mix] - self.mixes[choices[slot, group]]) @ self.response[group, :, slot]

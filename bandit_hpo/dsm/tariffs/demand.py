@@ -72,7 +72,7 @@ class DemandModel:
         return cls(
             baseline=pd.Series(features.rows @ coefficients[2:], times, name="baseline"),
             effects=pd.Series([coefficients[0], 0, coefficients[1]], TARIFFS).where(exposure.notna()),
-            deviations=(residuals**2 @ shares / exposure) ** 0.5,
+            deviations=pd.Series(residuals**2 @ shares, TARIFFS).div(exposure) ** 0.5,
             mape=float(100 * np.abs(residuals[demand != 0] / demand[demand != 0]).mean()),
             autocorrelation=float(residuals[1:] @ residuals[:-1] / (residuals @ residuals)),
             features=features.rows,

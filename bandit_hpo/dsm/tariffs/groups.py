@@ -8,7 +8,7 @@ import pandas as pd
 from bandit_hpo.arguments import check_count
 from bandit_hpo.data import TariffLog
 from bandit_hpo.data.messages import listed
-from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW
+from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW, NORMAL
 from bandit_hpo.dsm.tariffs.basis import Conditions, spline_basis
 from bandit_hpo.dsm.tariffs.demand import all_shares, check_history
 from bandit_hpo.dsm.tariffs.state import EVERYONE
@@ -47,7 +47,7 @@ def group_households(
     if check_count("n_groups", n_groups, least=1) > meters.shape[1]:
         raise ValueError(f"n_groups={n_groups} is more than the {meters.shape[1]} households; ask for fewer")
     dates = pd.DatetimeIndex(log.frame.index).tz_convert(log.tz).tz_localize(None).normalize()
-    events = dates[all_shares(log.frame)[:, [LOW, HIGH]].any(axis=1)].unique()
+    events = dates[all_shares(log.frame)[:, NORMAL] < 1].unique()
     profiles, responses = _traits(_on_grid(meters, log), log, ~dates.isin(events[1::2]))
     traits = np.hstack([_standardised(profiles), _RESPONSE_WEIGHT * _standardised(responses[:, None])])
     clusters = KMeans(n_groups, n_init=10, random_state=check_count("seed", seed)).fit_predict(traits)
@@ -74,6 +74,7 @@ def given_groups(meters: pd.DataFrame, log: TariffLog, labels: pd.Series | None 
 
 def group_means(meters: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     """Each group's mean reading; NaN in slots where no more than half of its households have one."""
+    meters, labels = meters.rename(columns=str), labels.rename(index=str)
     if not meters.columns.isin(labels.index).any():
         raise ValueError(f"none of the meters, {listed(meters.columns)}, is a household of the programme")
     means = {}

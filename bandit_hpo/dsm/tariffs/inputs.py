@@ -90,13 +90,14 @@ def read_logs(
     if len(groups) == 1:
         source = source.rename("demand") if isinstance(source, pd.Series) else source
         return {groups[0]: read_tariff_log(source, **reading)}
-    columns = {plain(name) for name in open_table(source, sheet=reading.get("sheet"), notes=[]).cells}
+    columns = {plain(str(name)) for name in open_table(source, sheet=reading.get("sheet"), notes=[]).cells}
     if not (named := [group for group in groups if plain(group) in columns]):
         raise ValueError(
             f"{source_name(source)} has no column for any of the groups {listed(groups)}; "
             "add them, or give the households' own readings as meters='FILE'"
         )
-    return {group: read_tariff_log(source, **reading | {"load": group}) for group in named}
+    reading.pop("load", None)
+    return {group: read_tariff_log(source, load=group, **reading) for group in named}
 
 
 def as_readings(logs: Mapping[str, TariffLog], journal: Journal, *, reach: float = 1) -> pd.DataFrame:

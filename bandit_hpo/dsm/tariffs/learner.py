@@ -99,7 +99,8 @@ class ResponseLearner:
             errors = batch[:, -1] - batch[:, :-1] @ self._ridge.coefficients
             self._waiting.append((batch, errors, self._ridge.leverage(batch[:, :-1])))
             self.rounds += len(batch)
-            if len(batch) > 1 or len(self._waiting) >= min(self.rounds // 8, _LONGEST_WAIT):
+            patience = min(self.rounds // 8, _LONGEST_WAIT) if self._innovation else 1
+            if len(batch) > 1 or len(self._waiting) >= patience:
                 self._refit()
             else:
                 weighted = batch[0] / np.sqrt(self.noise.variances(batch[:, 1 : self._lead]))

@@ -26,7 +26,7 @@ class NoiseShape:
     def __init__(self, n_tariffs: int) -> None:
         self._pairs = np.triu_indices(n_tariffs, 1)
         size = n_tariffs + len(self._pairs[0])
-        self._prior = np.linalg.inv(_OWN_DEVIATION**2 * np.eye(size) + _COMMON_DEVIATION**2)
+        self._prior = np.linalg.inv(_OWN_DEVIATION**2 * np.eye(size) + _COMMON_DEVIATION**2).astype(float)
         self._gram, self._moment = np.zeros((size, size)), np.zeros(size)
         self._played, self._count, self._parameters = np.zeros(size), 0.0, np.ones(size)
         self._ridge = RidgeRegression(self._prior, self._moment, penalty=0)

@@ -2,7 +2,6 @@
 
 import datetime
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,8 @@ _HALF_LIVES_KEPT = 8
 _INERTIA = 1e-9  # of the squared demand: where tariffs gain nothing, Normal is sent
 _FICKLE = 0.25  # a variance of this much of the squared shift costs a fifth of the shift
 _HELD_BACK = (
-    "The plan stops short of the target, as the tariffs add variance and pushing further would raise the "
-    "expected squared miss; variance_weight=0 follows the target regardless."
+    "The plan stops short of the target, as the response is variable or unsure and pushing further "
+    "would raise the expected squared miss; variance_weight=0 follows the target regardless."
 )
 
 
@@ -90,16 +89,18 @@ def _fit_day(state: State, forecast: pd.Series) -> tuple[DayAheadModel, list[Gro
 
 def measure_effects(state: State) -> pd.DataFrame:
     """Each group's response to each tariff, as the next day's plan would take it."""
-    step, rows = state.journal.step, {}
+    step, whens = state.journal.step, ["during", *WINDOWS] if state.settings.rebound else ["during"]
     tomorrow = pd.date_range(state.journal.demand.index[-1] + step, periods=DAY // step, freq=step)
     _, groups = _fit_day(state, pd.Series(state.journal.read["temperature"].mean(), tomorrow))
-    for name, group in zip(state.journal.groups, groups, strict=True):
-        terms = product([name], ("low", "high"), TERMS)
-        for term, effect, doubt in zip(terms, group.coefficients, group.doubt.diagonal(), strict=True):
-            if term[-1] == "during" or (term[-1] in WINDOWS and state.settings.rebound):
-                rows[term] = effect, doubt**0.5, 100 * effect / group.level
-    index = pd.MultiIndex.from_tuples(list(rows), names=["group", "tariff", "when"])
-    return pd.DataFrame(list(rows.values()), index, ["effect", "stderr", "percent"])
+    shown = np.isin(2 * TERMS, whens)
+    tables = [
+        np.column_stack([g.coefficients, g.doubt.diagonal() ** 0.5, 100 * g.coefficients / g.level])[shown]
+        for g in groups
+    ]
+    # Categories keep this order and still count as sorted, which `loc` asks for.
+    levels = [pd.CategoricalIndex(each, each) for each in (state.journal.groups, ["low", "high"], whens)]
+    index = pd.MultiIndex.from_product(levels, names=["group", "tariff", "when"])
+    return pd.DataFrame(np.vstack(tables), index, ["effect", "stderr", "percent"])
 
 
 def plan_day(state: State, inputs: pd.DataFrame, schedule: Array | None) -> DayPlan:
@@ -112,12 +113,18 @@ def plan_day(state: State, inputs: pd.DataFrame, schedule: Array | None) -> DayP
     sent = mixes[:, [LOW, HIGH]] * (1 - settings.control)
     baseline = weights @ [group.baseline for group in groups]
     added = np.stack([w**2 * g.fickleness @ sent.T**2 for w, g in zip(weights, groups, strict=True)], axis=1)
+    # Doubt about an effect is a risk too. It keeps a plan from zigzagging to cancel a rebound that is unsure.
+    doubts = [
+        w**2 * np.vecdot(model.pulses @ g.doubt, model.pulses).sum(axis=2)
+        for w, g in zip(weights, groups, strict=True)
+    ]
+    risks = added + np.einsum("mks,jk->smj", doubts, sent**2)
     cap = settings.max_high_hours
     problem = DayProblem(
         gaps=baseline - target,
         response=np.array([w * model.pulses @ g.coefficients for w, g in zip(weights, groups, strict=True)]),
         mixes=sent,
-        costs=settings.variance_weight * added + _INERTIA * (baseline**2).mean() * (1 - mixes[:, NORMAL]),
+        costs=settings.variance_weight * risks + _INERTIA * (baseline**2).mean() * (1 - mixes[:, NORMAL]),
         high_slots=len(target) if cap is None else min(cap, 25) * _HOUR // journal.step,
     )
     choices = (
@@ -146,6 +153,8 @@ def plan_day(state: State, inputs: pd.DataFrame, schedule: Array | None) -> DayP
     shares = {
         name: pd.DataFrame(mixes[choices[:, g]], slots, TARIFFS) for g, name in enumerate(journal.groups)
     }
-    holds_back = settings.variance_weight * fickleness.sum() > _FICKLE * ((expected - baseline) ** 2).sum()
+    holds_back = (
+        settings.variance_weight * picked(risks, choices).sum() > _FICKLE * ((expected - baseline) ** 2).sum()
+    )
     notes = (_HELD_BACK,) if holds_back and schedule is None else ()
     return DayPlan(slots[0].date(), pd.DataFrame(columns, slots), shares, notes=notes)

@@ -34,8 +34,8 @@ class Roster:
         def carried(counts: Indices) -> pd.DataFrame:
             return pd.DataFrame(counts, earlier.groups.index).reindex(groups.index)
 
-        served = carried(earlier.served)
-        served = served.fillna(served.groupby(groups).transform("median")).fillna(0).to_numpy(dtype=int)
+        known = carried(earlier.served)
+        served = known.fillna(known.groupby(groups).transform("median")).fillna(0).to_numpy(dtype=int)
         by_day = {
             day: carried(counts).fillna(0).to_numpy(dtype=int) for day, counts in earlier.by_day.items()
         }
@@ -43,7 +43,7 @@ class Roster:
 
     def assign(
         self, day: str, shares: dict[str, Array], *, control: float, seed: int, open_from: str
-    ) -> tuple["Roster", Indices, np.ndarray]:
+    ) -> tuple["Roster", np.ndarray, np.ndarray]:
         """The roster after `day`, each household's tariff in each slot, and who is a control.
 
         Those who have had a tariff least get it first, all day long, so that their hours come in blocks.
@@ -64,7 +64,7 @@ class Roster:
         by_day = {other: counts for other, counts in self.by_day.items() if other >= open_from}
         return replace(self, served=served + today, by_day=by_day | {day: today}), tariffs, held
 
-    def lists(self, tariffs: Indices, held: np.ndarray, slots: pd.DatetimeIndex) -> pd.DataFrame:
+    def lists(self, tariffs: np.ndarray, held: np.ndarray, slots: pd.DatetimeIndex) -> pd.DataFrame:
         """A row for each household, with its group, whether it is a control, and its tariff in each slot."""
         by_slot = {
             slot.isoformat(): pd.Categorical.from_codes(column, pd.Index(TARIFFS))

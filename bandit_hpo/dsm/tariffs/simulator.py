@@ -72,15 +72,13 @@ class TariffSimulator:
         times = pd.date_range("2013-01-01", "2014-01-01", freq="30min", tz="Europe/London", inclusive="left")
         hours, winter = (
             (times.hour + times.minute / 60).to_numpy(),
-            np.cos(2 * np.pi * (times.day_of_year - 20) / 365),
+            np.cos(2 * np.pi * (times.day_of_year.to_numpy() - 20) / 365),
         )
         spells = _autocorrelated(np.random.default_rng(2013).normal(size=len(times)), 0.995)
-        temperature = 11 - 7 * winter.to_numpy() + 2.5 * np.cos(2 * np.pi * (hours - 15) / 24) + 3 * spells
+        temperature = 11 - 7 * winter + 2.5 * np.cos(2 * np.pi * (hours - 15) / 24) + 3 * spells
         profile = np.interp(hours, np.arange(24) + 0.25, _LONDON_HOURS, period=24)
         at_home = (times.day_of_week >= 5) * np.exp(-(((hours - 12.5) / 4) ** 2))
-        demand = profile * (1 + 0.07 * winter.to_numpy() + 0.12 * at_home) + 3 * np.logaddexp(
-            0, 12 - temperature
-        )
+        demand = profile * (1 + 0.07 * winter + 0.12 * at_home) + 3 * np.logaddexp(0, 12 - temperature)
         return cls(
             pd.Series(demand * np.mean(_LONDON_HOURS) / demand.mean() / 1000, times),
             pd.Series(temperature, times),
@@ -120,7 +118,12 @@ class TariffSimulator:
         shares = np.eye(3)[spells[8 * np.arange(len(baseline)) // per_day]]
         demand = baseline + np.vecdot(shares, self.effects + self.noise(len(baseline), rng))
         frame = pd.DataFrame({"demand": demand, "temperature": self.temperature.iloc[: len(demand)]})
-        frame = frame.assign(low=shares[:, LOW], high=shares[:, HIGH]).tz_convert("UTC").asfreq(self.step)
+        frame = (
+            frame.assign(low=shares[:, LOW], high=shares[:, HIGH])
+            .tz_convert("UTC")
+            .resample(self.step, origin="start")
+            .asfreq()
+        )
         return TariffLog(frame.rename_axis("time"), str(pd.DatetimeIndex(baseline.index).tz), self.step)
 
 

@@ -1,8 +1,4 @@
-"""The default rule of target tracking, for one population or for several groups with one joint target.
-
-It picks the allocation with the least loss that is plausible: a miss is forgiven up to β standard errors
-of the tariffs' effect, and the variance is lowered by β of its own, with β = 0.1·sqrt(2 ln t).
-"""
+"""Target tracking by the default rule, for one population or for several groups with one joint target."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,13 +8,10 @@ from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_positive
 from bandit_hpo.dsm.tariffs.allocations import Features, as_numbers, as_shares
-from bandit_hpo.dsm.tariffs.choice import best_choices
-from bandit_hpo.dsm.tariffs.learner import Outlook, ResponseLearner
+from bandit_hpo.dsm.tariffs.learner import ResponseLearner
 from bandit_hpo.dsm.tariffs.protocol import Tracker, batches
+from bandit_hpo.dsm.tariffs.rule import Trials, decide
 from bandit_hpo.space import Array, Indices
-
-_OPTIMISM = 0.1
-_CAUTION = 2  # how much the baseline's doubt holds the tariffs back
 
 
 class TargetTracker(Tracker):
@@ -45,6 +38,7 @@ class TargetTracker(Tracker):
         super().__init__(features, allocations)
         self._half_life = None if half_life is None else check_positive("half_life", half_life)
         self._rng = np.random.default_rng(seed)
+        self._trials = Trials(self.allocations)
         self._model: ResponseLearner | None = None
 
     def predict(self, context: Any) -> Array:
@@ -66,8 +60,11 @@ class TargetTracker(Tracker):
             self._model = ResponseLearner(features.shape[-1], self.allocations, half_life=self._half_life)
         return self._model
 
+    def _as_group(self, features: Array) -> tuple[ResponseLearner, Trials, Array]:
+        return self._learner(features), self._trials, features
+
     def _choose(self, features: Array, targets: Array) -> Indices:
-        return _decide([self._learner(features)], [features], [1.0], targets, self._rng)[:, 0]
+        return decide([self._as_group(features)], [1.0], targets, self._rng)[:, 0]
 
     def _learn(self, features: Array, allocations: Array, demands: Array) -> None:
         self._learner(features).learn(features, allocations, demands)
@@ -122,9 +119,8 @@ class PersonalisedTracker:
         goals = as_numbers("targets", as_numbers("targets", targets, (None,)), (len(contexts),))
         chosen = np.empty((len(goals), len(self.groups)), dtype=int)
         for part in batches(len(goals)):
-            features = [group._candidates(contexts[part]) for group in self.groups]
-            learners = [group._learner(each) for group, each in zip(self.groups, features, strict=True)]
-            chosen[part] = _decide(learners, features, self.weights, goals[part], self._rng)
+            groups = [group._as_group(group._candidates(contexts[part])) for group in self.groups]
+            chosen[part] = decide(groups, self.weights, goals[part], self._rng)
         return np.stack([group.allocations[chosen[:, g]] for g, group in enumerate(self.groups)], axis=1)
 
     def update(self, context: Any, allocations: ArrayLike, demands: ArrayLike) -> None:
@@ -141,44 +137,3 @@ class PersonalisedTracker:
             features = [group._played(contexts, shares[:, g]) for g, group in enumerate(self.groups)]
             for g, group in enumerate(self.groups):
                 group._learn(features[g], shares[:, g], readings[:, g])
-
-
-def _decide(
-    learners: list[ResponseLearner],
-    features: list[Array],
-    weights: list[float],
-    targets: Array,
-    rng: np.random.Generator,
-) -> Indices:
-    """Each group's allocation in each round, (T, M)."""
-    outlooks = [learner.outlook(each) for learner, each in zip(learners, features, strict=True)]
-    sizes = [each.shape[1] for each in features]
-    means, costs, doubts = terms = np.zeros((3, len(targets), len(sizes), max(sizes)))
-    costs += np.inf
-    for g, (learner, outlook, weight) in enumerate(zip(learners, outlooks, weights, strict=True)):
-        optimism = _OPTIMISM * (2 * np.log(learner.rounds + 1)) ** 0.5
-        terms[0, :, g, : sizes[g]] = weight * outlook.means
-        terms[1, :, g, : sizes[g]] = weight**2 * (outlook.variances - optimism * outlook.variance_errors)
-        terms[2, :, g, : sizes[g]] = (weight * optimism) ** 2 * outlook.effect_doubts
-    choices = best_choices(means, costs, doubts, _believed(targets, outlooks, weights))
-    for g, learner in enumerate(learners):
-        if not learner.scale:
-            choices[:, g] = rng.integers(sizes[g], size=len(targets))
-    return choices
-
-
-def _believed(targets: Array, outlooks: list[Outlook], weights: list[float]) -> Array:
-    """The targets, drawn towards the middle of the reachable range as far as that middle is in doubt.
-
-    A target that seems far out of reach of a baseline that is hardly known more likely shows the baseline
-    to be wrong, and to push with all tariffs would do harm.
-    """
-    middle = reach = doubt = np.zeros(len(targets))
-    for outlook, weight in zip(outlooks, weights, strict=True):
-        size = outlook.means.shape[1]
-        own = outlook.means.sum(axis=1) / size
-        spread = ((outlook.means - own[:, None]) ** 2 + outlook.effect_doubts).sum(axis=1) / size
-        middle, reach = middle + weight * own, reach + weight * np.sqrt(spread)
-        doubt = doubt + weight**2 * outlook.level_doubts
-    trust = reach**2 / (reach**2 + _CAUTION * doubt + np.finfo(float).tiny)
-    return middle + trust * (targets - middle)
