@@ -8,7 +8,7 @@ import numpy as np
 from bandit_hpo.arguments import check_count
 from bandit_hpo.attribution.explanation import Explanation
 from bandit_hpo.attribution.measuring import DEFAULT_BUDGET, Runner, measure
-from bandit_hpo.attribution.model import FlatModel, model_of, varied
+from bandit_hpo.attribution.model import FlatModel, Model, model_of, varied
 from bandit_hpo.attribution.observations import Observations, counted, observe
 from bandit_hpo.attribution.subject import Subject
 from bandit_hpo.attribution.targets import TargetChoice, choose_target
@@ -16,7 +16,7 @@ from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
 
 _MOST_PAIRS, _LEAST_PAIR = 5, 0.01
-_POOR_R2 = 0.5
+_POOR_R2, _NOTABLE_DOUBT = 0.5, 0.15
 # The best trial's own value gets a note if it is this share of the gain away from the surrogate's.
 _NOTABLE_LUCK = 0.05
 
@@ -65,7 +65,7 @@ def explain(
     with one_thread():
         model = model_of(observations, seed=seed)
         (effects, pairs), r2 = model.variances(), model.held_out_r2()
-    notes = [*observations.notes, *_caveats(observations, model.n_trials, r2, isinstance(model, FlatModel))]
+        notes = [*observations.notes, *_caveats(observations, model, r2)]
 
     if objective is None:
         with one_thread():
@@ -111,18 +111,23 @@ def _strongest(names: tuple[str, ...], pairs: Array) -> dict[tuple[str, str], fl
     return dict(sorted(found, key=lambda item: -item[1])[:_MOST_PAIRS])
 
 
-def _caveats(observations: Observations, n_trials: int, r2: float | None, flat: bool) -> list[str]:
-    if flat:
+def _caveats(observations: Observations, model: Model | FlatModel, r2: float | None) -> list[str]:
+    if isinstance(model, FlatModel):
         return [
             "The trials do not differ in both setting and value, so they cannot tell the parameters apart."
         ]
     caveats = []
-    if n_trials < len(observations.losses):
+    if model.n_trials < len(observations.losses):
         caveats.append(
-            f"Of {counted(len(observations.losses))}, the {n_trials} that lie furthest apart were used."
+            f"Of {counted(len(observations.losses))}, the {model.n_trials} that lie furthest apart were used."
         )
     if still := np.compress(~varied(observations), observations.parameters.space.names).tolist():
         caveats.append(f"Nothing is known of what took only one value, so it gets 0: {', '.join(still)}.")
     if r2 is None or r2 < _POOR_R2:
         caveats.append("The surrogate predicts poorly, so its figures are rough. More trials would help.")
+    elif model.doubt() > _NOTABLE_DOUBT:
+        caveats.append(
+            "The trials leave much of the space unexplored, so shares and averages over it are rough. "
+            "Random trials would help."
+        )
     return caveats

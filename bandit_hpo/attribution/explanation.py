@@ -60,9 +60,8 @@ class Explanation:
         leader = max(self.contributions, key=self.contributions.__getitem__, default=None)
         if leader is None or self.contributions[leader] <= 0:
             return verdict
-        if self.intervals[leader][0] <= 0:
-            return f"{verdict} No parameter's part in it is certain."
-        return f"{verdict} {leader} earned the most, {self.amount(self.contributions[leader])}."
+        unsure = ", though its interval includes 0" * (self.intervals[leader][0] <= 0)
+        return f"{verdict} {leader} earned the most, {self.amount(self.contributions[leader])}{unsure}."
 
     @property
     def evidence(self) -> str:

@@ -79,6 +79,10 @@ class Model:
     def held_out_r2(self) -> float | None:
         return self._chosen.held_out_r2(self._first.family)
 
+    def doubt(self) -> float:
+        """How much of the variance over the whole space the trials leave open."""
+        return self._walks.doubt(self._landscape)
+
     def gains(self, baseline: Array, best: Array) -> Gains:
         (draws, at_best), (rival, _) = (
             (closed_form.gains if self._is_plain(landscape) else self._walks.gains)(landscape, baseline, best)

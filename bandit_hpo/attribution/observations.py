@@ -74,9 +74,10 @@ def _span(study: Study, trials: list[FrozenTrial]) -> StudySpace:
     if declared := stored_space(study):
         found.observe(declared.distributions)
     for trial in trials:
-        if trial.distributions != last:
-            last = trial.distributions
-            for name, distribution in last.items():
+        # Comparing the fields is far quicker than comparing the distributions.
+        if (fields := {name: vars(d) for name, d in trial.distributions.items()}) != last:
+            last = fields
+            for name, distribution in trial.distributions.items():
                 found.cover(name, distribution)
         for name in _private.enqueued_params(trial).keys() & trial.params.keys():  # These may lie outside.
             if isinstance(own := copy.copy(trial.distributions[name]), FloatDistribution | IntDistribution):

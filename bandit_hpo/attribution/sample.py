@@ -35,7 +35,7 @@ class Sample:
         settings = zip(keys(self.points[:, parameters]), self.guessed.tolist(), strict=True)
         group = np.array([groups.setdefault(setting, len(groups)) for setting in settings])
         first = np.unique(group, return_index=True)[1]
-        trials, repeats = (np.bincount(group, counts) * 1.0 for counts in (self.trials, self.repeats))
+        trials, repeats = (np.bincount(group, counts).astype(float) for counts in (self.trials, self.repeats))
         losses = np.bincount(group, self.losses * self.repeats) / repeats
         noisy = np.bincount(group, self.losses != self.losses[first][group]) > 0
         repeats = np.where(noisy, repeats, self.repeats[first])

@@ -10,9 +10,10 @@ from bandit_hpo.attribution.landscape import Landscape
 from bandit_hpo.attribution.sample import Sample
 from bandit_hpo.space import Array, Mask
 
-# The cost is cubic in the trials, so a long study is thinned: to choose a kernel, and to regress with it.
-_MOST_TO_CHOOSE, _MOST_TO_REGRESS = 300, 1000
-_STEPS = 50
+# The cost is cubic in the trials, so a study is thinned: to choose a kernel, to refine it, and to regress.
+_LEAST_TO_CHOOSE, _TO_CHOOSE_EACH = 120, 10
+_MOST_TO_REFINE, _MOST_TO_REGRESS = 400, 1000
+_STEPS, _REFINING_STEPS = 50, 8
 # A parameter is idle if it has less than this share of the kernel and of log-likelihood to show for itself.
 _IDLE_SHARE, _IDLE_EVIDENCE = 0.05, 2.0
 # A straight link has a closed form and extrapolates tamely, so a bent one must win by this log-likelihood.
@@ -58,8 +59,9 @@ def choose_surrogates(
 ) -> tuple[Surrogate, Surrogate]:
     """The surrogate to go by, and a first one with every parameter, to show how firm its answers are."""
     family = Family(basis, varied, scale)
+    count = min(max(_LEAST_TO_CHOOSE, _TO_CHOOSE_EACH * int(varied.sum())), _MOST_TO_REFINE)
     thinned = sample.merged(varied).spread(_MOST_TO_REGRESS, basis.categorical)
-    few = thinned.spread(_MOST_TO_CHOOSE, basis.categorical)
+    few = thinned.spread(count, basis.categorical)
     z, cost = family.fit(few, family.mode, _STEPS)
     first = Surrogate(family, z, thinned)
 
@@ -68,12 +70,14 @@ def choose_surrogates(
         family = replace(family, live=live)
         if len(merged := sample.merged(live)) < len(sample):
             thinned, z = merged.spread(_MOST_TO_REGRESS, basis.categorical), family.mode
-            few = thinned.spread(_MOST_TO_CHOOSE, basis.categorical)
+            few = thinned.spread(count, basis.categorical)
         z, cost = family.fit(few, z, _STEPS)
     straight = replace(family, bent=False)
     straight_z, straight_cost = straight.fit(few, z, _STEPS)
     if straight_cost < cost + _BEND_EVIDENCE:
         family, z = straight, straight_z
+    if len(few) < len(thinned):
+        z, _ = family.fit(thinned.spread(_MOST_TO_REFINE, basis.categorical), z, _REFINING_STEPS)
     return Surrogate(family, z, thinned), first
 
 

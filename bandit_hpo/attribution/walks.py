@@ -14,7 +14,7 @@ from bandit_hpo.attribution.landscape import Landscape
 from bandit_hpo.search.conditions import Conditions
 from bandit_hpo.space import Array, Indices, Space
 
-_GAIN_WALKS, _VARIANCE_WALKS, _PAIR_WALKS = 256, 1024, 256
+_GAIN_WALKS, _VARIANCE_WALKS, _PAIR_WALKS = 256, 1024, 128
 # Pairs are sought among this many of the strongest parameters.
 _PAIRED = 5
 
@@ -50,6 +50,11 @@ class Walks:
             losses = self._losses(landscape, paths(starts, ends, order))
             steps.append(falls(losses, order))
         return (steps[0] + steps[1]) / 2, losses[-1]
+
+    def doubt(self, landscape: Landscape) -> float:
+        """The share of the variance over the space and the draws that is between the draws."""
+        losses = self._losses(landscape, self._starts[None])[0]
+        return float(losses.var(axis=1).mean() / max(losses.var(), np.finfo(float).tiny))
 
     def gains(self, landscape: Landscape, baseline: Array, best: Array) -> tuple[Array, Array]:
         starts = np.where(np.isnan(baseline), self._starts[:_GAIN_WALKS], baseline)

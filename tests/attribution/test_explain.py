@@ -120,6 +120,16 @@ def test_pure_noise_is_called_unpredictable(search):
     assert "predicts poorly" in str(why)
 
 
+def test_trials_in_one_corner_are_said_to_leave_the_rest_unexplored():
+    study, rng = optuna.create_study(), np.random.default_rng(0)
+    for a, b in rng.uniform(0, 0.3, (30, 2)):
+        study.enqueue_trial({"a": a, "b": b})
+    study.optimize(lambda t: math.sin(12 * t.suggest_float("a", 0, 1)) + t.suggest_float("b", 0, 1), 30)
+    why = explain(study)
+    assert why.held_out_r2 > 0.9
+    assert "much of the space unexplored" in why.notes[-1]
+
+
 def test_one_objective_of_several(search):
     def objective(trial):
         return trial.suggest_float("a", 0, 1), trial.suggest_float("b", 0, 2)
@@ -152,7 +162,7 @@ def test_the_same_study_gives_the_same_answer_and_is_left_alone(search, bowl):
 
 
 def test_a_long_study_is_thinned_and_says_so(search, bowl, monkeypatch):
-    monkeypatch.setattr(selection, "_MOST_TO_CHOOSE", 30)
+    monkeypatch.setattr(selection, "_LEAST_TO_CHOOSE", 30)
     monkeypatch.setattr(selection, "_MOST_TO_REGRESS", 50)
     why = explain(search(bowl, 200))
     assert why.effects == pytest.approx(BOWL_EFFECTS, abs=0.01)
