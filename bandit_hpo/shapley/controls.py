@@ -82,3 +82,16 @@ def fit_additive(pairs: Pairs, importance: np.ndarray) -> Control:
     slopes = axes @ (reach * inverse[np.argmin((misfit + 1e-14 * gram[n, n]) / freedom**2)])
     slopes -= slopes.mean()
     return Control(lambda members: members @ slopes, slopes / 2)
+
+
+def fit_maximum(pairs: Pairs, sign: float) -> Control:
+    """The game in which a coalition costs what its most demanding member does, or `sign` times that."""
+    members, worths = pairs.unpaired()
+    costs = sign * worths - (sign * worths).min()
+    # A player needs no more than the cheapest coalition that it was seen in.
+    cheapest_first = np.argsort(costs)
+    needs = costs[cheapest_first][members[cheapest_first].argmax(axis=0)]
+    # Each step up in cost is shared equally by those who need it (Littlechild and Owen).
+    order, values = np.argsort(needs), np.empty(len(needs))
+    values[order] = np.cumsum(np.diff(needs[order], prepend=0) / np.arange(len(needs), 0, -1))
+    return Control(lambda z: sign * ((z * needs).max(axis=1) - (~z * needs).max(axis=1)), sign * values)

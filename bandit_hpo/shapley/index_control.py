@@ -4,9 +4,10 @@ z  (rows, n) members     w  (n,) weights     u  (rows,) the index w.z     g  pie
 """
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 from numpy.polynomial.polynomial import polyval
+from scipy import sparse
 from scipy.fft import dst
-from scipy.linalg import solve
 
 from bandit_hpo.shapley.controls import Control, Pairs, hats
 from bandit_hpo.shapley.groups import ungrouped
@@ -14,49 +15,73 @@ from bandit_hpo.shapley.waves import chances, wave_marginals
 
 _MOST_KNOTS = 48
 _ROWS_A_KNOT = 12
-_STEPS = 12
+_STEPS = 8
 _WAVES = 128
 
 
-def fit_index(pairs: Pairs, start: np.ndarray) -> Control:
-    """Fit w and g by Levenberg and Marquardt's method, from weights `start`."""
+def fit_index(pairs: Pairs, slopes: np.ndarray) -> Control:
+    """Fit w and g, from the `slopes` of an additive fit: with even knots, then with half where g bends."""
     members, worths = pairs.unpaired()
-    z, w = members.astype(float), start / np.abs(start).sum()
-    u = z @ w
+    z = members.astype(float)
+    w = _starting_weights(z, worths, slopes)
     levels = np.linspace(0, 1, np.clip(len(z) // _ROWS_A_KNOT, 3, _MOST_KNOTS))
-    knots = (np.quantile(u, levels) + np.interp(levels, [0, 1], [w.clip(max=0).sum(), w.clip(0).sum()])) / 2
-    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / np.diff(knots)[:, None], axis=0) / len(knots)
+    knots = (np.quantile(z @ w, levels) + w.clip(max=0).sum() + levels) / 2
+    w, g = _descend(z, worths, w, knots)
+
+    bends = np.pad(np.abs(np.diff(np.diff(g) / np.diff(knots))), 1)
+    if bends.any():
+        density = 1 / (len(knots) - 1) + (bends[:-1] + bends[1:]) / (2 * bends.sum())
+        knots = np.interp(2 * levels, np.append(0, density.cumsum()), knots)
+        w, g = _descend(z, worths, w, knots)
+    return _as_waves(w, knots, g)
+
+
+def _starting_weights(z: np.ndarray, worths: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Slopes show only how the weights differ. Their common level is the one that lets a smooth g fit best."""
+    angles = np.linspace(-1.48, 1.48, 15)
+    tried = np.outer(np.cos(angles), slopes / np.abs(slopes).mean()) + np.sin(angles)[:, None]
+    bases = (chebvander(u / (np.abs(u).max() or 1), min(8, len(z) // 6)) for u in (tried @ (z - 0.5).T))
+    explained = [(worths @ basis) @ np.linalg.lstsq(basis.T @ basis, worths @ basis)[0] for basis in bases]
+    w = tried[np.argmax(explained)]
+    return w / np.abs(w).sum()
+
+
+def _descend(
+    z: np.ndarray, worths: np.ndarray, w: np.ndarray, knots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Levenberg and Marquardt's method for w, with g solved for at each step (variable projection)."""
+    gaps = np.diff(knots)
+    bends = np.diff(np.diff(np.eye(len(knots)), axis=0) / gaps[:, None], axis=0) * gaps.min()
     roughness = 1e-4 * bends.T @ bends  # only so that a knot with no rows follows its neighbours
 
-    def curve(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def curve(u: np.ndarray) -> tuple[sparse.csr_array, np.ndarray, np.ndarray, np.ndarray]:
         basis = hats(u, knots)
-        g = np.linalg.lstsq((basis.T @ basis).toarray() + roughness, basis.T @ worths)[0]
-        return g, worths - basis @ g
+        inverse = np.linalg.pinv((basis.T @ basis).toarray() + roughness, hermitian=True)
+        g = inverse @ (basis.T @ worths)
+        return basis, inverse, g, worths - basis @ g
 
-    g, misfit = curve(u)
+    basis, inverse, g, misfit = curve(z @ w)
     damping = 0.1
     for _ in range(_STEPS):
-        slope = (np.diff(g) / np.diff(knots))[np.searchsorted(knots[1:-1], u)]
-        steep = np.abs(slope) > 0.02 * np.sqrt(np.mean(slope**2))  # rows on a flat part say little of w
-        if not steep.any():
+        slope = (np.diff(g) / gaps)[np.searchsorted(knots[1:-1], z @ w)]
+        steep = np.flatnonzero(slope**2 > 4e-4 * np.mean(slope**2))  # rows on a flat part say little of w
+        if not len(steep):
             break
-        jacobian, basis = z[steep] * slope[steep, None], hats(u, knots)
-        # What a change of g could do is projected out (Kaufman's variable projection).
+        jacobian = z[steep] * slope[steep, None]
         shared = basis[steep].T @ jacobian
-        gram = jacobian.T @ jacobian
-        gram -= shared.T @ np.linalg.lstsq((basis.T @ basis).toarray() + roughness, shared)[0]
-        ridge = np.eye(len(w)) * np.mean(slope**2) * len(z) / 8
+        gram = jacobian.T @ jacobian - shared.T @ inverse @ shared
+        ridge = np.eye(len(w)) * (slope @ slope) / 8
         gradient, before = misfit[steep] @ jacobian, misfit @ misfit
         while damping < 100:
-            tried = w + solve(gram + damping * ridge, gradient, assume_a="pos")
-            new_g, new_misfit = curve(z @ tried)
-            if new_misfit @ new_misfit < before:
-                w, u, g, misfit, damping = tried, z @ tried, new_g, new_misfit, max(damping / 5, 1e-4)
+            tried = w + np.linalg.solve(gram + damping * ridge, gradient)
+            fit = curve(z @ tried)
+            if fit[-1] @ fit[-1] < before:
+                w, (basis, inverse, g, misfit), damping = tried, fit, max(damping / 8, 1e-4)
                 break
             damping *= 10
-        if misfit @ misfit > 0.97 * before:
+        if misfit @ misfit >= 0.95 * before:
             break
-    return _as_waves(w, knots, g)
+    return w, g
 
 
 def _as_waves(w: np.ndarray, knots: np.ndarray, g: np.ndarray) -> Control:

@@ -1,6 +1,7 @@
 """A control variate that is a sum of rules, each "these players are in, and those are out".
 
-The rules are grown as in Friedman's MARS: any rule so far can be split on any player.
+The rules grow as in Friedman's MARS: a rule so far is split on a player, and stepwise regression decides
+which of the old and new rules to keep.
 
 z      (rows, n) members
 signs  (rules, n) 1 for a player who must be in, -1 for one who must be out, else 0
@@ -8,70 +9,103 @@ holds  (rules, rows) 1 where a rule holds
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.blas import dger
 from scipy.special import beta
 
-from bandit_hpo.shapley.controls import Control, Pairs
+from bandit_hpo.shapley.controls import Control, Pairs, hats
 
-_MOST_SPLITS = 400
-_ROUNDS = 60
-_SPLITS_A_ROUND = 12
-_NOISE = 8  # a split must explain this many times the mean squared misfit
+_MOST_RULES = 250
+_ROUNDS = 40
+_SPLITS_A_ROUND = 40
+_SHORTENED_A_ROUND = 100
+_ROWS_A_KNOT, _MOST_KNOTS = 30, 16
+_NOISE = 10  # a rule must explain this many times the mean squared misfit
 
 
-def fit_rules(pairs: Pairs) -> Control:
+def fit_rules(pairs: Pairs, rng: np.random.Generator) -> Control:
     members, worths = pairs.unpaired()
     (rows, n), z = members.shape, members.astype(np.float32)
-    most = min(_MOST_SPLITS, rows // 3)
-    # Rule 0 always holds. Each split adds its two sides; with their parent, either spans the other.
-    signs, holds = np.zeros((1, n), dtype=np.int8), np.ones((1, rows), dtype=np.float32)
-    inside = holds @ z
-    terms, gram = np.zeros(1, dtype=int), np.full((1, 1), float(rows))
-    amounts = np.array([worths.mean()])
-    misfit = worths - amounts
-    known = {signs[0].tobytes()}
-    for _ in range(_ROUNDS):
-        noise = np.mean(misfit**2)
-        if len(terms) >= most or noise <= 1e-18 * worths.var():
-            break
-        weighted = holds * (misfit / np.sqrt(noise)).astype(np.float32)
-        support = holds.sum(axis=1, keepdims=True)
-        share = inside / support
-        gain = (weighted @ z - share * weighted.sum(axis=1, keepdims=True)) ** 2
-        gain /= np.where((inside > 0) & (inside < support), inside * (1 - share), np.inf)
-        best = np.argsort(-gain, axis=None)[: 4 * _SPLITS_A_ROUND]
-        parent, player = np.unravel_index(best[gain.ravel()[best] > _NOISE], gain.shape)
-        # Take splits in turn, each only if it still explains much of what the earlier ones leave.
-        left, new = misfit / np.sqrt(noise), []
-        for rule, i in zip(parent, player, strict=True):
-            contrast = holds[rule] * (z[:, i] - share[rule, i])
-            step = (contrast @ left) / (contrast @ contrast)
-            sides = np.tile(signs[rule], (2, 1))
-            sides[:, i] = 1, -1
-            if step * (contrast @ left) > max(_NOISE, gain[rule, i] / 2) and len(new) < _SPLITS_A_ROUND:
-                left = left - step * contrast
-                new += [side for side in sides if side.tobytes() not in known]
-                known.update(side.tobytes() for side in sides)
-        if not new:
-            break
-        added = _holds(np.array(new), members)
-        terms = np.append(terms, len(signs) + np.arange(len(new)))
-        signs, holds = np.vstack([signs, new]), np.vstack([holds, added])
-        inside = np.vstack([inside, added @ z])
-        cross = (holds @ added.T).astype(float)
-        gram = np.block([[gram, cross[: len(gram)]], [cross.T]])
-        factor = cho_factor(gram + 1e-6 * np.eye(len(gram)))
-        wide = holds.astype(float)
-        amounts = cho_solve(factor, wide @ worths)
-        misfit = worths - amounts @ wide
+    share = z.mean(axis=1)
+    centred, spread = z - share[:, None], share * (1 - share)
+    # A curve in the size of the coalition comes first, or any player could stand in for the size.
+    levels = np.linspace(0, 1, np.clip(rows // _ROWS_A_KNOT, 2, _MOST_KNOTS))
+    knots = np.unique([0, *np.quantile(share, levels[1:-1], method="nearest"), 1])
+    sizes = np.linalg.qr(hats(share, knots).toarray())[0].T
+    target = worths - sizes @ worths @ sizes
+    misfit = target = target / (scale := np.linalg.norm(target) or 1)
 
-    ins, outs = (signs > 0).sum(axis=1), (signs < 0).sum(axis=1)
-    values = (amounts * beta(ins.clip(1), outs + 1)) @ (signs > 0) - (
-        amounts * beta(ins + 1, outs.clip(1))
-    ) @ (signs < 0)
+    signs, siblings, amounts = np.zeros((0, n), np.int8), np.zeros((0, n), np.int8), np.zeros(0)
+    losses = [np.inf, np.inf, np.inf, misfit @ misfit]
+    while len(losses) < _ROUNDS and 1e-14 < losses[-1] < 0.97 * losses[-4]:
+        parents = _distinct(np.vstack([np.zeros((1, n), np.int8), signs, siblings, _shortened(signs, rng)]))
+        holds, weights = _holds(parents, z), (misfit / np.abs(misfit).max()).astype(np.float32)
+        gain = ((holds * weights) @ centred) ** 2 / (holds @ spread + 1e-9)[:, None] * (parents == 0)
+        best = np.argpartition(-gain, min(_SPLITS_A_ROUND, gain.size - 1), axis=None)[:_SPLITS_A_ROUND]
+        parent, player = np.divmod(best, n)
+        side = np.eye(n, dtype=np.int8)[player] * (parents[parent] == 0)
+        alone = np.argsort(-((holds @ weights) ** 2) / (holds.sum(axis=1) + 1))[: _SPLITS_A_ROUND // 2]
+        above, below, whole = (
+            parents[parent] + side,
+            parents[parent] - side,
+            parents[np.union1d(parent, alone)],
+        )
+        tried, twins = np.vstack([signs, whole, above, below]), np.vstack([siblings, whole, below, above])
+
+        columns = _holds(tried, z)
+        trend, gram = columns @ sizes.T, (columns @ columns.T).astype(float)  # counts, exact in float32
+        gram -= trend @ trend.T
+        kept, amounts = _stepwise(gram, columns @ target, len(signs), rows - len(knots))
+        signs, siblings = tried[kept], twins[kept]
+        misfit = target - amounts @ columns[kept] + amounts @ trend[kept] @ sizes
+        losses.append(misfit @ misfit)
+
+    amounts, ins, outs = scale * amounts, (signs > 0).sum(axis=1), (signs < 0).sum(axis=1)
+    values = amounts * beta(ins.clip(1), outs + 1) @ (signs > 0) - amounts * beta(ins + 1, outs.clip(1)) @ (
+        signs < 0
+    )
     return Control(lambda members: amounts @ (_holds(signs, members) - _holds(-signs, members)), values)
 
 
 def _holds(signs: np.ndarray, members: np.ndarray) -> np.ndarray:
-    matches = signs.astype(np.float32) @ members.T.astype(np.float32)
-    return (matches == (signs > 0).sum(axis=1, keepdims=True)).astype(np.float32)
+    matches = signs.astype(np.float32) @ members.T.astype(np.float32, copy=False)
+    return (matches == (signs > 0).sum(axis=1, keepdims=True, dtype=np.float32)).astype(np.float32)
+
+
+def _distinct(signs: np.ndarray) -> np.ndarray:
+    return np.array(list({rule.tobytes(): rule for rule in signs}.values()))
+
+
+def _shortened(signs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Some of the rules with one condition dropped, by which an early mistake can be undone."""
+    rule, player = rng.permutation(np.argwhere(signs))[:_SHORTENED_A_ROUND].T
+    shorter = signs[rule]
+    shorter[np.arange(len(rule)), player] = 0
+    return shorter
+
+
+def _stepwise(gram: np.ndarray, reach: np.ndarray, n_old: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns to keep, and their coefficients, for a target of length 1. The first `n_old` start in."""
+    table = np.asfortranarray(np.block([[gram, reach[:, None]], [reach, 1.0]]))
+    chosen = np.zeros(len(gram), dtype=bool)
+
+    def sweep(j: int) -> None:
+        """Goodnight's sweep, which takes column j into the regression or out of it."""
+        column, pivot = table[:, j].copy(), table[j, j]
+        dger(-1 / pivot, column, column, a=table, overwrite_a=True)
+        table[j] = table[:, j] = column / abs(pivot)
+        table[j, j], chosen[j] = -1 / pivot, not chosen[j]
+
+    for j in range(n_old):
+        sweep(j)
+    for _ in range(2 * _SPLITS_A_ROUND):
+        pivots = table.diagonal()[:-1]
+        effect = table[-1, :-1] ** 2 / np.where(chosen | (pivots > 1e-4), np.abs(pivots), np.inf)
+        needed = _NOISE * max(table[-1, -1], 1e-13) / (rows - chosen.sum())
+        weakest, strongest = np.where(chosen, effect, np.inf), np.where(chosen, 0, effect)
+        if weakest.min() < 0.8 * needed:
+            sweep(int(weakest.argmin()))
+        elif strongest.max() > needed and chosen.sum() < min(_MOST_RULES, rows // 3):
+            sweep(int(strongest.argmax()))
+        else:
+            break
+    return np.flatnonzero(chosen), table[-1, :-1][chosen]
