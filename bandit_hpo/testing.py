@@ -2,10 +2,10 @@
 
 import copy
 import math
-import pickle
 from collections.abc import Callable
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
 import optuna
 
@@ -34,7 +34,7 @@ def check_strategy(strategy: Strategy | str) -> None:
 class _Watched:
     def __init__(self, strategy: Strategy) -> None:
         self._strategy, self.multi_objective = strategy, strategy.multi_objective
-        self._unused = pickle.dumps(strategy)
+        self._unused = cloudpickle.dumps(strategy)
 
     def propose(self, history: History, request: Request) -> Array:
         point = self._call("propose", history, request)
@@ -59,7 +59,7 @@ class _Watched:
             f"{method} must return an array of shape {request.lower.shape}, not {point!r}",
         )
         _require(arrays(history, request) == before, f"{method} changed the history or the request")
-        again = getattr(pickle.loads(self._unused), method)(*spare)
+        again = getattr(cloudpickle.loads(self._unused), method)(*spare)
         _require(
             np.allclose(point, again, equal_nan=True),
             f"{method} gave {point}, but a new copy gave {again}, so a study would not resume as it ran. "

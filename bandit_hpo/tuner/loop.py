@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
+import numpy as np
+
 from bandit_hpo.samplers import _private
 from bandit_hpo.samplers.pruner import UCBPruner
 from bandit_hpo.tuner import records
@@ -14,7 +16,7 @@ from bandit_hpo.workers.pools import Pool
 from bandit_hpo.workers.trial import Outcome, StoppingRule
 
 #: Called after each trial. Returning True starts no more.
-Callback = Callable[[Result, Trial], bool | None]
+Callback = Callable[[Result, Trial], object]
 
 # With this many errors and no success, the fault is in the objective and not in the settings. Errors come
 # back sooner than results do, so each trial under way allows a few more.
@@ -87,4 +89,6 @@ class Loop:
         self._ledger.refresh()
         for record in finished:
             for callback in self._callbacks:
-                self._stopping |= bool(callback(self._result, record))
+                # Not any true value: a lambda that writes a log line returns its length.
+                answer = callback(self._result, record)
+                self._stopping |= isinstance(answer, bool | np.bool_) and bool(answer)

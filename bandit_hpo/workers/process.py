@@ -40,13 +40,15 @@ class Worker:
         self._objective = objective
         self._environment = {name: _at_most(threads, name) for name in _THREAD_VARIABLES} if threads else {}
         self._executor: Any = None
+        self._pid = 0
         self._lock, self._closed = threading.Lock(), False
 
     def run(self, task: bytes, time_limit: float | None) -> Outcome:
         """`task` is from `pack`. The time limit leaves out the start of the process, and its imports."""
         try:
-            if self._executor is None:
-                self._submit(_install, self._objective, os.getpid()).result()
+            if self._executor is None or not is_alive(self._pid):
+                self._kill()  # A death between trials is no trial's fault.
+                self._pid = self._submit(_install, self._objective, os.getpid()).result()
             return self._submit(_run_installed, task).result(time_limit)
         except TimeoutError:
             self._kill()
@@ -112,12 +114,13 @@ def _at_most(threads: int, variable: str) -> str:
     return chosen if chosen.isdigit() and 0 < int(chosen) < threads else str(threads)
 
 
-def _install(objective: bytes, parent: int) -> None:
+def _install(objective: bytes, parent: int) -> int:
     global _objective
     # Ctrl-C reaches the whole process group, and it is the parent's to handle.
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     _objective = cloudpickle.loads(objective)
+    return os.getpid()
 
 
 def _die_with(parent: int) -> None:

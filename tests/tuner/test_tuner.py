@@ -96,7 +96,7 @@ def test_a_generators_return_value_is_its_result_and_a_long_curve_is_thinned():
 
 def test_a_callback_sees_each_trial_and_can_end_the_search(capsys):
     seen = []
-    callbacks = [lambda result, trial: seen.append(trial.value), lambda result, trial: trial.number == 4]
+    callbacks = [lambda result, trial: seen.append(trial.value) or 1, lambda result, trial: trial.number == 4]
     result = tune(bowl, SPACE, callbacks=callbacks, progress=True)
     assert seen == [bowl(trial.params) for trial in result.trials]
     assert len(seen) == 5

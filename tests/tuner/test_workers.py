@@ -76,6 +76,17 @@ def test_a_trial_past_its_time_limit_is_killed_with_its_children(threads, tmp_pa
     until(lambda: not is_alive(int((tmp_path / "child").read_text())))
 
 
+def test_a_worker_that_dies_between_trials_costs_nothing(until):
+    def kill(result, trial):
+        os.kill(int(trial.value), signal.SIGKILL)
+        until(lambda: not is_alive(int(trial.value)))
+
+    result = tune(
+        lambda params: os.getpid(), {"x": Float(0, 1)}, n_trials=2, trial_timeout=60, callbacks=[kill]
+    )
+    assert result.tally() == {"complete": 2}
+
+
 def test_a_slow_trial_does_not_hold_up_the_other_worker(tmp_path):
     def objective(params):
         while params["x"] == 0.25 and not (tmp_path / "go").exists():
