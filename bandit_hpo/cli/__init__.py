@@ -7,9 +7,11 @@ import typer
 from bandit_hpo.cli.explain import EXAMPLES as EXPLAIN_EXAMPLES
 from bandit_hpo.cli.explain import explain
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
-from bandit_hpo.cli.tariffs import app as tariffs
 from bandit_hpo.cli.predict import EXAMPLES as PREDICT_EXAMPLES
 from bandit_hpo.cli.predict import predict
+from bandit_hpo.cli.settle import EXAMPLES as SETTLE_EXAMPLES
+from bandit_hpo.cli.settle import settle
+from bandit_hpo.cli.tariffs import app as tariffs
 from bandit_hpo.cli.terminal import print_error
 from bandit_hpo.cli.tune import EXAMPLES as TUNE_EXAMPLES
 from bandit_hpo.cli.tune import tune
@@ -19,6 +21,7 @@ app.command(epilog=EXAMPLES)(forecast)
 app.command(epilog=PREDICT_EXAMPLES)(predict)
 app.command(epilog=TUNE_EXAMPLES)(tune)
 app.command(epilog=EXPLAIN_EXAMPLES)(explain)
+app.command(epilog=SETTLE_EXAMPLES)(settle)
 app.add_typer(tariffs, name="tariffs")
 
 

@@ -6,6 +6,7 @@ from bandit_hpo.data.households import read_households
 from bandit_hpo.data.load import read_load
 from bandit_hpo.data.meters import read_meters
 from bandit_hpo.data.outlook import with_outlook
+from bandit_hpo.data.schedule import read_schedule
 from bandit_hpo.data.series import LoadSeries
 from bandit_hpo.data.tariff_logs import TariffLog, read_tariff_log
 
@@ -18,6 +19,7 @@ __all__ = [
     "read_households",
     "read_load",
     "read_meters",
+    "read_schedule",
     "read_tariff_log",
     "with_outlook",
 ]

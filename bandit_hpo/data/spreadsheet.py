@@ -1,6 +1,8 @@
 """Write tables in which users' text stays text when a spreadsheet opens them."""
 
+import io
 import re
+from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -15,13 +17,39 @@ def csv_text(frame: pd.DataFrame, *, float_format: str | None = None) -> str:
 
     An index is written only if it has a name. Times are in ISO 8601, with their offset.
     """
-    table = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    table = _with_index(frame)
     columns = [column if is_numeric_dtype(column) else column.map(_inert) for _, column in table.items()]
     header = [str(_inert(name)) for name in table.columns]
     # With this line ending, the writer quotes a cell that holds either character.
     return pd.concat(columns, axis=1).to_csv(
         index=False, header=header, float_format=float_format, lineterminator="\r\n"
     )
+
+
+def workbook_bytes(frame: pd.DataFrame, *, sheet: str) -> bytes:
+    """`frame` as an xlsx file. Unlike CSV it has types, so a name such as 007 or 1E5 stays as it is."""
+    # Slow to import, and most output is CSV.
+    from openpyxl import Workbook  # type: ignore[import-untyped]
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell  # type: ignore[import-untyped]
+
+    book, table, content = Workbook(write_only=True), _with_index(frame), io.BytesIO()
+    page = book.create_sheet(sheet)
+
+    def typed(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        cell = WriteOnlyCell(page, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        cell.data_type = "s"
+        return cell
+
+    for row in (table.columns, *table.itertuples(index=False)):
+        page.append([typed(value) for value in row])
+    book.save(content)
+    return content.getvalue()
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
 
 
 def _inert(cell: object) -> object:

@@ -1,5 +1,6 @@
 """Demand-side management: tariffs that track a target, water-heater fleets, and settlement."""
 
+from bandit_hpo.dsm.settlement import Settlement, settle
 from bandit_hpo.dsm.tariffs import (
     DemandModel,
     GlobalNoiseTracker,
@@ -21,11 +22,13 @@ __all__ = [
     "KnownCovarianceTracker",
     "PaperTracker",
     "PersonalisedTracker",
+    "Settlement",
     "TargetTracker",
     "TariffProgramme",
     "TariffSimulator",
     "allowed_mixes",
     "given_groups",
     "group_households",
+    "settle",
     "simulate_tariffs",
 ]
