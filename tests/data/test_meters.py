@@ -46,7 +46,7 @@ def test_wide_and_long_agree_through_a_clock_change(write, day, order):
         assert found.attrs["unit"] == "kWh"
 
 
-@settings(derandomize=True, max_examples=15, deadline=None)
+@settings(max_examples=15)
 @given(st.sets(st.tuples(st.integers(1, 143), st.integers(0, 2)), max_size=40), st.booleans())
 def test_absent_rows_are_gaps(gaps, by_time):
     meters = simulate("2024-06-01", 4)

@@ -28,7 +28,7 @@ def test_all_else_is_written_as_it_is():
     ]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(max_examples=100)
 @given(st.text('=+@a;,"\t\r\n ', min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_no_separator_finds_a_formula(text, separator):
     rows = cells(pd.DataFrame({"n": [1], "name": [text]}), delimiter=separator)
