@@ -23,7 +23,7 @@ from tables import table
 from tariffs_problems import FAMILIES, draw
 
 MONTH = 30 * 48
-FIRST_SEED = 100  # the default rule's constants were chosen on seeds 0 to 3
+FIRST_SEED = 100  # the default rule's constants were chosen on seeds below 20
 
 
 def true_bounds(problem):
@@ -58,10 +58,10 @@ def exponents(quick):
         problem = draw("small", seed, horizons[-1])
         arguments, bounds = (problem.features, problem.allocations), true_bounds(problem)
         cut = [replace(problem, means=problem.means[:n], targets=problem.targets[:n]) for n in horizons]
-        paper = [
-            p.regret(p.play(PaperTracker(*arguments, horizon=len(p.targets), **bounds)))[-1] for p in cut
-        ]
-        curves.setdefault("`PaperTracker`", []).append(paper)
+        for eta in (0.05, 0.005):  # with little bonus, what is left is the cost of learning Σ
+            trackers = [PaperTracker(*arguments, horizon=n, bonus_scale=eta, **bounds) for n in horizons]
+            totals = [p.regret(p.play(t))[-1] for p, t in zip(cut, trackers, strict=True)]
+            curves.setdefault(f"`PaperTracker`, η = {eta}", []).append(totals)
         # The fast rate needs noise that is common to all tariffs, and targets that an allowed mix meets.
         met = np.random.default_rng(seed).choice(problem.allocations, horizons[-1])
         common = replace(

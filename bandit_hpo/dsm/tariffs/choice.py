@@ -35,7 +35,7 @@ def best_choices(means: Array, costs: Array, doubts: Array, targets: Array) -> I
 
 def picked(values: Array, choices: Indices) -> Array:
     """`values` (..., T, M, J) at `choices` (T, M)."""
-    rounds, groups = np.indices(choices.shape, sparse=True)
+    rounds, groups = np.arange(len(choices))[:, None], np.arange(choices.shape[1])
     return values[..., rounds, groups, choices]
 
 

@@ -21,7 +21,7 @@ from bandit_hpo.surrogate.blas import one_thread
 from bandit_hpo.surrogate.ridge import RidgeRegression
 
 # Prior variances over the demand's own: of the other features, those that the allocation moves, the shares.
-_PRIOR_SPREADS = np.array([1, 0.05, 0.15])
+_PRIOR_SPREADS = np.array([1, 0.05, 0.3])
 _FIRST_PENALTY, _LEAST_PENALTY = 0.1, 1e-9
 _LARGEST_CORRELATION = 0.95
 _LONGEST_WAIT = 96  # rounds between refits, which at first come whenever the data has grown by an eighth

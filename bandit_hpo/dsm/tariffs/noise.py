@@ -15,7 +15,7 @@ from bandit_hpo.surrogate.ridge import RidgeRegression
 
 # Before any data every a and b is 1: the tariffs are equally noisy, with a correlation of one half. They can
 # differ by the first deviation, and be off together by the second.
-_OWN_DEVIATION, _COMMON_DEVIATION = 0.35, 2.0
+_OWN_DEVIATION, _COMMON_DEVIATION = 0.4, 2.0
 _LEAST_VARIANCE = 0.02
 _LARGEST_SURPRISE = 12  # times its expected value, for a squared error: one faulty reading must not count
 

@@ -97,7 +97,7 @@ class PaperTracker(_RidgeTracker):
     """Explores for horizon^(2/3) rounds, estimates Σ once, and then acts as `KnownCovarianceTracker`.
 
     Its regret is Õ(T^(2/3)). It explores the pure tariffs and their even pairs in turn, or the allowed
-    mixes nearest to them. `covariance` is None until then.
+    mixes nearest to them. `covariance` is None until then. The other options are those of that class.
     """
 
     def __init__(self, features: Features, allocations: ArrayLike, *, horizon: int, **options: Any) -> None:
@@ -135,7 +135,7 @@ class PaperTracker(_RidgeTracker):
 class GlobalNoiseTracker(_RidgeTracker):
     """Minimises (φᵀθ̂ − c)² − η·B²‖φ‖², for noise that is the same under every allocation.
 
-    Its regret is O(ln² T) if every target can be met.
+    Its regret is O(ln² T) if every target can be met. The options are those of `KnownCovarianceTracker`.
     """
 
     def _choose(self, features: Array, targets: Array) -> Indices:

@@ -14,7 +14,6 @@ from bandit_hpo.dsm.tariffs.learner import Outlook, ResponseLearner
 from bandit_hpo.space import Array, Indices
 
 _OPTIMISM = 0.1
-_CAUTION = 2  # how much the baseline's doubt holds the tariffs back
 
 
 class Trials:
@@ -74,5 +73,5 @@ def _believed(targets: Array, outlooks: list[Outlook], weights: list[float]) -> 
         spread = ((outlook.means - own[:, None]) ** 2 + outlook.effect_doubts).sum(axis=1) / size
         middle, reach = middle + weight * own, reach + weight * np.sqrt(spread)
         doubt = doubt + weight**2 * outlook.level_doubts
-    trust = reach**2 / (reach**2 + _CAUTION * doubt + np.finfo(float).tiny)
+    trust = reach**2 / (reach**2 + doubt + np.finfo(float).tiny)
     return middle + trust * (targets - middle)

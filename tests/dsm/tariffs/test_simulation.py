@@ -45,12 +45,12 @@ def test_regret_is_from_expected_losses_and_a_seed_repeats():
     pd.testing.assert_frame_equal(simulate_tariffs(simulator, days=2, warm_days=20).frame, frame)
 
 
-@pytest.mark.parametrize("warm_days", [365, 0])
-def test_every_run_of_the_default_is_below_normal_after_a_month(warm_days):
+@pytest.mark.parametrize(("warm_days", "share"), [(365, 0.4), (0, 0.9)])
+def test_the_default_is_below_normal_after_a_month(warm_days, share):
     regret = simulate_tariffs(
-        TariffSimulator.london(), rules="default", days=30, warm_days=warm_days, runs=4
+        TariffSimulator.london(), rules="default", days=30, warm_days=warm_days, runs=6
     ).regret
-    assert regret["default"].loc[30].max() < regret["always-normal"].loc[30, 0]
+    assert regret["default"].loc[30].mean() < share * regret["always-normal"].loc[30, 0]
 
 
 def test_households_are_grouped_by_response_and_by_profile(log):
