@@ -1,0 +1,131 @@
+"""`bandit-hpo heaters plan`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bandit_hpo.cli import heaters_options as o
+from bandit_hpo.cli import load_options as r
+from bandit_hpo.cli.tariffs_options import Json, Replace, check_free
+from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+
+if TYPE_CHECKING:
+    from bandit_hpo.dsm.heaters import Flexibility, Plan
+
+EXAMPLES = """Examples:
+
+`bandit-hpo heaters plan target.csv --tz Europe/Paris --fleet fleet.toml --out runs/monday`
+
+`bandit-hpo heaters plan --heaters 50000 --window 18:00-20:00`
+"""
+POLICY = "policy.csv"
+
+
+def plan(
+    context: typer.Context,
+    target: Annotated[
+        Path | None, typer.Argument(metavar="TARGET", help="Times and MW. Times left out have no target.")
+    ] = None,
+    *,
+    tz: o.Zone = None,
+    change: Annotated[bool, typer.Option("--change", help="The MW are a change to the usual load.")] = False,
+    window: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HH:MM-HH:MM", help="Ask how many MW can be shed or absorbed then. Repeat it."),
+    ] = None,
+    day: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="One day of a longer file.")] = None,
+    fleet: o.Fleet = None,
+    heaters: Annotated[int | None, typer.Option(metavar="N", min=1, help="Scale the fleet to N.")] = None,
+    max_switches: Annotated[
+        float | None, typer.Option(metavar="N", help="Per heater and day.", show_default="the fleet's, or 6")
+    ] = None,
+    draws: Annotated[Path | None, typer.Option(metavar="FILE", help="Draws, for every type of tank.")] = None,
+    state: Annotated[Path | None, typer.Option(metavar="FILE", help="What `observe` has learned.")] = None,
+    after: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Yesterday's plan, whose tanks this day starts with.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the results.", show_default="runs/heaters-DATE")
+    ] = None,
+    replace: Replace = False,
+    as_json: Json = False,
+    unit: o.Unit = None,
+    time_column: r.TimeColumn = None,
+    load_column: Annotated[str | None, r.reading_option(metavar="NAME", help="The target.")] = None,
+    sheet: r.Sheet = None,
+    clock: r.Clock = None,
+    label: r.Label = None,
+    dayfirst: r.DayFirst = None,
+    decimal: r.Decimal = None,
+) -> None:
+    """Plan the table to broadcast so that the fleet follows a target, or ask how far it can move."""
+    if target is None and not window:
+        raise typer.BadParameter("none was given; give a file, or ask about a --window", param_hint="TARGET")
+    if unit and not draws:
+        raise typer.BadParameter(
+            "it is for --draws; name the target's unit in its header", param_hint="--unit"
+        )
+
+    from bandit_hpo.data.heaters import read_draws
+    from bandit_hpo.dsm import heaters as h
+    from bandit_hpo.dsm.heaters import summaries
+
+    notes: list[str] = []
+    with errors_as_options(o.OPTIONS):
+        model = o.described_fleet(fleet, tz, notes, heaters=heaters, max_switches=max_switches)
+        if draws:
+            law = h.fit_draws(read_draws(draws, tz=tz, unit=unit, notes=notes))
+            model = model.with_draws({tank.name: law for tank in model.tanks})
+        model = h.DrawLearner.load(state, model).fleet if state else model
+        start = h.load_plan(after / o.PLAN if after.is_dir() else after).end if after else None
+        result, when = None, h.Day(day, tz or "UTC") if day else None
+        if target:
+            options = r.reader_keywords(
+                {name: value for name, value in context.params.items() if value != ()}
+            )
+            asked = h.read_heater_target(
+                target, model, day=day, change=change, notes=notes, **{"tz": None} | options
+            )
+            when, out = asked.day, out or Path("runs", f"heaters-{asked.day.date}")
+            names = (o.PLAN, POLICY, o.LOAD, o.SUMMARY, o.REPORT)
+            check_free([out / name for name in names], replace=replace, inputs=[target, fleet, draws, state])
+            result = model.plan(**asked.plan_arguments(model, start))
+        answers = [model.flexibility(hours, day=when, state=start) for hours in window or []]
+
+    notes += summaries.caveats(result) if result else []
+    o.print_notes(notes)
+    summary = json.dumps(summaries.plan_summary(result, answers), indent=2)
+    if result and out:
+        _write(result, answers, notes, summary, out)
+    if as_json:
+        return typer.echo(summary)
+    console().print(f"{model.count:,} heaters, rated at {model.megawatts:,.4g} MW")
+    if answers:
+        print_table([[printable(cell) for cell in row] for row in summaries.flexibility_rows(answers)])
+    if result:
+        print_table([[printable(cell) for cell in row] for row in summaries.plan_rows(result)])
+        console().print(result.verdict, style="bold")
+        console().print(f"The policy, the loads and the report are in {printable(str(out))}")
+    return None
+
+
+def _write(
+    result: "Plan", answers: Sequence["Flexibility"], notes: list[str], summary: str, out: Path
+) -> None:
+    from bandit_hpo.data.spreadsheet import csv_text
+    from bandit_hpo.dsm.heaters import save_plan, summaries
+    from bandit_hpo.files import locked, write_atomically
+    from bandit_hpo.report import write_heater_report
+
+    out.mkdir(parents=True, exist_ok=True)
+    with locked(out / o.PLAN):
+        # The summary is there only while all the other files belong with it.
+        (out / o.SUMMARY).unlink(missing_ok=True)
+        save_plan(result, out / o.PLAN)
+        write_atomically(out / POLICY, csv_text(result.table().round(5)))
+        write_atomically(out / o.LOAD, csv_text(summaries.loads(result), float_format="%.6g"))
+        write_heater_report(result, out / o.REPORT, flexibility=answers, notes=notes)
+        write_atomically(out / o.SUMMARY, summary + "\n")
