@@ -7,6 +7,7 @@ import typer
 from bandit_hpo.cli.explain import EXAMPLES as EXPLAIN_EXAMPLES
 from bandit_hpo.cli.explain import explain
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
+from bandit_hpo.cli.heaters import app as heaters
 from bandit_hpo.cli.predict import EXAMPLES as PREDICT_EXAMPLES
 from bandit_hpo.cli.predict import predict
 from bandit_hpo.cli.settle import EXAMPLES as SETTLE_EXAMPLES
@@ -23,6 +24,7 @@ app.command(epilog=TUNE_EXAMPLES)(tune)
 app.command(epilog=EXPLAIN_EXAMPLES)(explain)
 app.command(epilog=SETTLE_EXAMPLES)(settle)
 app.add_typer(tariffs, name="tariffs")
+app.add_typer(heaters, name="heaters")
 
 
 @app.callback(invoke_without_command=True, epilog="Example: `bandit-hpo forecast --demo`")

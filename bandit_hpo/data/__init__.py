@@ -2,6 +2,7 @@
 
 from bandit_hpo.data.datasets import fetch_london, fetch_victoria
 from bandit_hpo.data.demo import demo_series
+from bandit_hpo.data.heaters import read_draws
 from bandit_hpo.data.households import read_households
 from bandit_hpo.data.load import read_load
 from bandit_hpo.data.meters import read_meters
@@ -16,6 +17,7 @@ __all__ = [
     "demo_series",
     "fetch_london",
     "fetch_victoria",
+    "read_draws",
     "read_households",
     "read_load",
     "read_meters",

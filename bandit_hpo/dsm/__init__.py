@@ -1,5 +1,6 @@
 """Demand-side management: tariffs that track a target, water-heater fleets, and settlement."""
 
+from bandit_hpo.dsm.heaters import DrawLearner, HeaterFleet, Tank, simulate_heaters
 from bandit_hpo.dsm.settlement import Settlement, settle
 from bandit_hpo.dsm.tariffs import (
     DemandModel,
@@ -18,11 +19,14 @@ from bandit_hpo.dsm.tariffs import (
 
 __all__ = [
     "DemandModel",
+    "DrawLearner",
     "GlobalNoiseTracker",
+    "HeaterFleet",
     "KnownCovarianceTracker",
     "PaperTracker",
     "PersonalisedTracker",
     "Settlement",
+    "Tank",
     "TargetTracker",
     "TariffProgramme",
     "TariffSimulator",
@@ -30,5 +34,6 @@ __all__ = [
     "given_groups",
     "group_households",
     "settle",
+    "simulate_heaters",
     "simulate_tariffs",
 ]

@@ -8,6 +8,7 @@ for _module in ("plotly", "jinja2"):
 from bandit_hpo.report.attribution import effects_figure, waterfall_figure, write_explanation_report  # noqa: E402
 from bandit_hpo.report.bandits import regret_figure, write_regret_report  # noqa: E402
 from bandit_hpo.report.forecast import write_forecast_report  # noqa: E402
+from bandit_hpo.report.heaters import write_heater_report  # noqa: E402
 from bandit_hpo.report.settlement import write_settlement_report  # noqa: E402
 from bandit_hpo.report.tariffs import write_tariff_report  # noqa: E402
 
@@ -17,6 +18,7 @@ __all__ = [
     "waterfall_figure",
     "write_explanation_report",
     "write_forecast_report",
+    "write_heater_report",
     "write_regret_report",
     "write_settlement_report",
     "write_tariff_report",
