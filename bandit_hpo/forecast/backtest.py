@@ -1,6 +1,7 @@
 """The whole job: tune on the validation period, score the test period once, and refit on all the data."""
 
 import datetime
+import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from bandit_hpo.forecast.problem import Problem
 from bandit_hpo.forecast.results import Backtest, format_load
 from bandit_hpo.forecast.space import BUILT_IN_NETWORKS
 from bandit_hpo.forecast.tuning import STUDY_NAME, Objective, ranked_trials
-from bandit_hpo.tuner import SearchFailed, Tuner
+from bandit_hpo.tuner import Result, SearchFailed, Tuner
 
 DEFAULT_TRIALS = 40
 
@@ -102,6 +103,13 @@ def tune_forecaster(
         def report_search(*_: object) -> None:
             on_progress(_search_progress(tuner.study, trials))
 
+        def try_fine_calendar(result: Result, _: object) -> None:
+            # Among settings that all differ, the search would be slow to see what this one is worth.
+            if problem.knows_seasons and len(result.trials) < (trials or math.inf):
+                tuner.study.enqueue_trial(
+                    result.space.defaults | {"calendar": "fortnights"}, skip_if_exists=True
+                )
+
         def stage(name: str, total: int) -> Callable[[], None]:
             done = count(1)
             on_progress(Progress(name, 0, total))
@@ -114,7 +122,7 @@ def tune_forecaster(
                 n_trials=trials,
                 timeout=timeout,
                 n_jobs=jobs,
-                callbacks=[report_search],
+                callbacks=[report_search, try_fine_calendar],
                 progress=False,
             )
             if not ranked_trials(tuner.study):

@@ -50,7 +50,8 @@ def public_holidays(country: str) -> holidays.HolidayBase:
     if subdivision and subdivision not in spellings:
         choices = ", ".join([code, *(f"{code}-{name}" for name in spellings.values())])
         raise ValueError(f"country={country!r} names no known subdivision; give one of {choices}")
-    return holidays.country_holidays(code, subdiv=spellings.get(subdivision))
+    # Stored models know holidays by name, so the names must not follow the locale.
+    return holidays.country_holidays(code, subdiv=spellings.get(subdivision), language="en_US")
 
 
 def is_holiday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.bool_]:
@@ -59,6 +60,13 @@ def is_holiday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.bool_
         return np.zeros(len(dates), dtype=bool)
     known = public_holidays(country)
     return np.array([date in known for date in dates.date], dtype=bool)
+
+
+def holiday_names(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.str_]:
+    """The holiday that each date is, or stands in for; empty on other days and at weekends."""
+    names = [public_holidays(country).get(date, "") if country else "" for date in dates.date]
+    plain = np.array([re.split(r";| \(", name)[0] for name in names], dtype=str)
+    return np.where(dates.day_of_week.isin(weekend(country)), "", plain)
 
 
 def weekend(country: str | None) -> list[int]:

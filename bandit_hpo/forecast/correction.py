@@ -11,11 +11,13 @@ mean given the earlier days. It is a Kalman filter on a bias and on the inputs' 
     L        K's Cholesky factor. L⁻¹e are the innovations, and L's row i weighs them for day i
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy.linalg
+from numpy.typing import NDArray
 
 from bandit_hpo.forecast.calendar import DAY, HOUR
 from bandit_hpo.forecast.examples import Examples
@@ -32,34 +34,63 @@ MEMORY_DAYS = 366
 _UNSEEN = 1e16
 
 
-def corrected(changes: Floats, examples: Examples, ridge: SlotRidge, sizes: Floats) -> Floats:
+class Smoother(NamedTuple):
+    """For one lead and slot: `weights` take the sums of each day's errors to the expected errors.
+
+    `sources` and `targets` are examples, and `source_days` and `target_days` their columns and rows.
+    """
+
+    sources: Rows
+    source_days: Rows
+    targets: Rows
+    target_days: Rows
+    weights: NDArray[np.float32]
+
+
+def corrected(changes: Floats, examples: Examples, smoothers: Iterable[Smoother], sizes: Floats) -> Floats:
     """`changes`, (models, examples), each corrected by its own errors. `sizes` are each example's usual."""
     errors = (settled_change(examples) - changes).clip(-LARGEST_ERROR * sizes, LARGEST_ERROR * sizes)
     result = changes.copy()
     with one_thread():
-        for group, days, delay in by_day(examples, examples.slots):
-            inputs = pd.DataFrame(ridge.standardised(examples, group)).groupby(days).mean()
-            daily = pd.DataFrame(errors[:, group].T).groupby(days).mean()
-            expected = np.empty(daily.shape)
-            # A year at a time, after the year before, so that the work grows no faster than the days.
-            for start in range(0, len(daily), MEMORY_DAYS):
-                lead_in = min(start, MEMORY_DAYS)
-                span = slice(start - lead_in, start + MEMORY_DAYS)
-                expected[start : span.stop] = expected_errors(inputs[span], daily[span], delay)[lead_in:]
-            result[:, group] += expected[daily.index.get_indexer(pd.Index(days))].T
+        for sources, source_days, targets, target_days, weights in smoothers:
+            sums = np.zeros((weights.shape[1], len(changes)))
+            np.add.at(sums, source_days, errors[:, sources].T)
+            result[:, targets] += (weights @ sums)[target_days].T
     return result
 
 
-def expected_errors(inputs: pd.DataFrame, errors: pd.DataFrame, delay: int) -> Floats:
-    """The mean of each day's errors, given those of at least `delay` days before. Days are the index."""
-    days, x, unseen = inputs.index.to_numpy(), inputs.to_numpy(), errors.isna().any(axis="columns")
+def smoothers_of(examples: Examples, ridge: SlotRidge) -> Iterator[Smoother]:
+    """They depend on the inputs alone, so one set serves every model."""
+    is_seen = np.isfinite(settled_change(examples))
+    for group, days, delay in by_day(examples, examples.slots):
+        daily = pd.DataFrame(ridge.standardised(examples, group)).groupby(days).mean()
+        places = daily.index.get_indexer(pd.Index(days))
+        counts = np.bincount(places, is_seen[group])
+        # A year at a time, after the year before, so that the work grows no faster than the days.
+        for start in range(0, len(daily), MEMORY_DAYS):
+            first, stop = max(start - MEMORY_DAYS, 0), start + MEMORY_DAYS
+            weights = filter_weights(daily.iloc[first:stop], counts[first:stop] > 0, delay)
+            sources = (first <= places) & (places < stop) & is_seen[group]
+            targets = (start <= places) & (places < stop)
+            yield Smoother(
+                sources=group[sources],
+                source_days=places[sources] - first,
+                targets=group[targets],
+                target_days=places[targets] - start,
+                weights=(weights[start - first :] / counts[first:stop].clip(1)).astype(np.float32),
+            )
+
+
+@one_thread()
+def filter_weights(inputs: pd.DataFrame, is_seen: NDArray[np.bool_], delay: int) -> Floats:
+    """(n, n). Row i gives day i's mean from the errors at least `delay` days before. Days are the index."""
+    days, x = inputs.index.to_numpy(), inputs.to_numpy()
     apart = np.abs(days[:, None] - days)
     ages = np.arange(apart.max() + 1)
     kernel = (SLOPES * np.exp(-ages / SLOPES_DAYS) / x.shape[1])[apart] * (x @ x.T)
-    kernel += (BIAS * np.exp(-ages / BIAS_DAYS))[apart] + np.diag(np.where(unseen, _UNSEEN, 1))
+    kernel += (BIAS * np.exp(-ages / BIAS_DAYS))[apart] + np.diag(np.where(is_seen, 1, _UNSEEN))
     factor = scipy.linalg.cholesky(kernel, lower=True)
-    innovations = scipy.linalg.solve_triangular(factor, errors.fillna(0).to_numpy(), lower=True)
-    return (factor * (apart >= delay)) @ innovations
+    return scipy.linalg.solve_triangular(factor, (factor * (apart >= delay)).T, lower=True, trans="T").T
 
 
 def settled_change(examples: Examples) -> Floats:

@@ -7,15 +7,14 @@ import numpy as np
 import optuna
 import pandas as pd
 
-from bandit_hpo.forecast.bands import Bands, at, usual_sizes
+from bandit_hpo.forecast.bands import Bands, at
 from bandit_hpo.forecast.baselines import gradient_boosting, seasonal_naive
-from bandit_hpo.forecast.correction import corrected
+from bandit_hpo.forecast.correction import corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import Examples
 from bandit_hpo.forecast.forecaster import Forecaster
 from bandit_hpo.forecast.problem import Problem
 from bandit_hpo.forecast.results import Backtest
-from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.space import Recipe
 from bandit_hpo.forecast.timeline import Floats
 from bandit_hpo.forecast.tuning import MAX_ENSEMBLE_SIZE, Objective, ranked_trials
@@ -62,7 +61,7 @@ def evaluate(
         ridge.predict(test),
         gradient_boosting(past, test, seed=objective.seed),
     ]
-    change, *rivals = corrected(np.array(raw), test, ridge, at(tested.bands.sizes, test))
+    change, *rivals = corrected(np.array(raw), test, smoothers_of(test, ridge), at(tested.bands.sizes, test))
     forecast = tested.table(record, test, change)
     forecast.insert(0, "actual", record.readings[test.rows])
     if problem.task.horizon > 1:
@@ -94,9 +93,7 @@ def _blend(
     objective: Objective, recipes: Sequence[Recipe], shares: Floats, jobs: int
 ) -> tuple[float, Floats]:
     """The best of the ridge's `shares`, and the corrected changes that it gives on the validation period."""
-    validation, ridge = objective.validation, SlotRidge.fit(objective.training)
     networks = objective.validation_change(recipes, jobs=jobs)
-    blends = networks + shares[:, None] * (ridge.predict(validation) - networks)
-    blends = corrected(blends, validation, ridge, at(usual_sizes([(validation, networks)]), validation))
-    chosen = np.abs(blends - validation.change).mean(axis=1).argmin()
+    blends = objective.corrected(networks + shares[:, None] * (objective.ridge_change - networks))
+    chosen = np.abs(blends - objective.validation.change).mean(axis=1).argmin()
     return float(shares[chosen]), blends[chosen]

@@ -125,7 +125,7 @@ class Record:
         groups = [
             features.past_load(origin, level),
             features.clock(origin),
-            features.kinds_of_day(origin, task.country),
+            features.kinds_of_day(origin, task.country, task.holidays),
         ]
         for name, values in covariates.items():
             if name in task.past_only:
@@ -180,11 +180,12 @@ class Record:
 def input_scaling(inputs: Singles) -> tuple[Floats, Floats]:
     """The centre and gain that standardise each column, which is the last axis.
 
-    A rare flag is not blown up to unit variance, and a column that never varied is switched off, since
-    nothing was learnt about it.
+    What is mostly zero is not blown up to unit variance, and a column that never varied is switched off,
+    since nothing was learnt about it.
     """
     inputs = inputs.reshape(-1, inputs.shape[-1])
     is_flag = ((inputs == 0) | (np.abs(inputs) == 1)).all(axis=0)
-    spread = np.where(is_flag, 0.5, inputs.std(axis=0, dtype=np.float64))
-    gain = np.divide(1, spread, out=np.zeros_like(spread), where=np.ptp(inputs, axis=0) > 1e-6)
+    span, is_rare = np.ptp(inputs, axis=0), (inputs == 0).mean(axis=0) > 0.9
+    spread = np.select([is_flag, is_rare], [0.5, span / 3], inputs.std(axis=0, dtype=np.float64))
+    gain = np.divide(1, spread, out=np.zeros_like(spread), where=span > 1e-6)
     return inputs.mean(axis=0, dtype=np.float64), gain

@@ -13,13 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_hpo.forecast.calendar import DAY, is_holiday, weekend
+from bandit_hpo.forecast.calendar import DAY, holiday_names, is_holiday, weekend
 from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
 
 # Inputs that hold all day and are never twice the same: a network can memorise a day by them.
-DAY_FINGERPRINTS = ("anchor", "season")
+DAY_FINGERPRINTS = ("anchor", "season", "trend")
+# They pay only on several years of a load that keeps to the calendar, so the search decides on them.
+FINE_CALENDAR = ("fortnight", "trend")
 # From part of a year, these are only a trend that is about to turn.
-SEASONAL = ("season", "month")
+SEASONAL = ("season", *FINE_CALENDAR)
+FORTNIGHTS = 26
 
 Columns = Iterator[tuple[str, NDArray[np.floating | np.integer | np.bool_]]]
 
@@ -131,8 +134,6 @@ def clock(origin: Origin) -> Columns:
     for days in (1, 7):
         yield f"clock_change_in_{days}d", offsets[rows] - offsets[timeline.days_before(rows, days)]
     yield "unfinished_days", np.full(len(rows), origin.unfinished_days)
-    for month in range(1, 13):
-        yield f"month_{month}", timeline.dates[rows].month.to_numpy() == month
     year = timeline.dates[rows].day_of_year.to_numpy() / 365.25
     for name, turns, n_harmonics in (("day", hours / 24, 4), ("season", year, 3)):
         for harmonic in range(1, n_harmonics + 1):
@@ -140,7 +141,7 @@ def clock(origin: Origin) -> Columns:
             yield f"{name}_cos_{harmonic}", np.cos(2 * np.pi * harmonic * turns)
 
 
-def kinds_of_day(origin: Origin, country: str | None) -> Columns:
+def kinds_of_day(origin: Origin, country: str | None, holidays: tuple[str, ...]) -> Columns:
     day_numbers, unique = origin.timeline.dates[origin.rows].factorize()
     dates = pd.DatetimeIndex(unique)
     # A holiday passes for a Sunday, which serves even if training has met no holiday yet.
@@ -148,6 +149,15 @@ def kinds_of_day(origin: Origin, country: str | None) -> Columns:
     for weekday in range(7):
         yield f"weekday_{weekday}", (acts_like == weekday)[day_numbers]
     yield "holiday_tomorrow", is_holiday(dates + DAY, country)[day_numbers]
+    names = holiday_names(dates, country)
+    for name in holidays:
+        yield f"holiday:{name}", (names == name)[day_numbers]
+    # School holidays and works shutdowns come back each year, and are too sharp for a few harmonics.
+    place = dates.day_of_year.to_numpy() / 365.25 * FORTNIGHTS
+    for fortnight in range(FORTNIGHTS):
+        distance = np.abs((place - fortnight + FORTNIGHTS / 2) % FORTNIGHTS - FORTNIGHTS / 2)
+        yield f"fortnight_{fortnight}", np.maximum(1 - distance, 0)[day_numbers]
+    yield "trend", ((dates - pd.Timestamp("2000-01-01")) / DAY).to_numpy()[day_numbers]
     # A lag misleads unless the model knows what kind of day it comes from.
     for label, days in {"0d": 0, **origin.lags(1, 2, 7)}.items():
         for name, flags in _flags(dates - days * DAY, country):

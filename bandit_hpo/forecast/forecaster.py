@@ -13,7 +13,7 @@ from bandit_hpo.files import StrPath
 from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
 from bandit_hpo.forecast.calendar import DAY, as_date, instants
-from bandit_hpo.forecast.correction import MEMORY_DAYS, corrected
+from bandit_hpo.forecast.correction import MEMORY_DAYS, corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import Ensemble, check_jobs
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.readiness import check_inputs, check_units, latest_day, value_ranges
@@ -83,7 +83,7 @@ class Forecaster:
         check_units(record, np.flatnonzero(dates >= first - task.history_days * DAY), first, self.ranges)
 
         since = max(
-            pd.Timestamp(self.trained_until) + DAY,
+            pd.Timestamp(self.trained_until) + DAY + task.notices[-1].floor("D"),
             dates[np.isfinite(record.readings)][0] + task.history_days * DAY,
             first - min(MEMORY_DAYS, MAX_HINDCAST // task.horizon * task.step // DAY) * DAY,
         )
@@ -97,7 +97,8 @@ class Forecaster:
         change = self.ensemble.predict(examples)
         if self.ensemble.ridge is None:
             return change
-        return corrected(change[None], examples, self.ensemble.ridge, at(self.bands.sizes, examples))[0]
+        smoothers = smoothers_of(examples, self.ensemble.ridge)
+        return corrected(change[None], examples, smoothers, at(self.bands.sizes, examples))[0]
 
     def table(self, record: Record, examples: Examples, change: Floats) -> pd.DataFrame:
         """The forecast and its quantiles, a row for each example."""

@@ -41,15 +41,17 @@ class Scaling(nn.Module):
 
     centre: Tensor
     gain: Tensor
+    limit: Tensor
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(size))
         self.register_buffer("gain", torch.zeros(size))
+        self.register_buffer("limit", torch.full((size,), INPUT_LIMIT))
 
     def forward(self, values: Singles) -> Tensor:
         raw = torch.from_numpy(np.array(values, order="C")).to(self.gain.device)
-        return raw.sub_(self.centre).mul_(self.gain).clamp_(-INPUT_LIMIT, INPUT_LIMIT)
+        return raw.sub_(self.centre).mul_(self.gain).clamp_(-self.limit, self.limit)
 
 
 class Member(nn.Module):

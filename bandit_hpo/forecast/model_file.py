@@ -16,8 +16,9 @@ import torch
 from bandit_hpo.files import JsonFormat, StrPath, write_atomically
 from bandit_hpo.forecast.bands import Bands
 from bandit_hpo.forecast.ensemble import Ensemble
+from bandit_hpo.forecast.examples import INPUT_LIMIT
 from bandit_hpo.forecast.faults import FaultLimits
-from bandit_hpo.forecast.member import Member
+from bandit_hpo.forecast.member import Member, Scaling
 from bandit_hpo.forecast.protocol import Shapes
 from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.space import Recipe
@@ -76,8 +77,7 @@ def _build(stored: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
     task: dict[str, Any] = stored | {
         "step": pd.Timedelta(seconds=stored["step_seconds"]),
         "issue_time": datetime.time.fromisoformat(stored["issue_time"]),
-        "known_ahead": tuple(stored["known_ahead"]),
-        "past_only": tuple(stored["past_only"]),
+        **{name: tuple(stored[name]) for name in ("known_ahead", "past_only", "holidays")},
         "faults": stored["faults"] and FaultLimits(**stored["faults"]),
     }
     return {
@@ -104,9 +104,10 @@ def _from_version_1(stored: dict[str, Any], tensors: Tensors) -> tuple[dict[str,
         members.append(
             {"recipe": {"network": "mlp", "settings": settings, "training": {}, "seed": 0}, "shapes": shapes}
         )
+        renamed[f"members.{number}.features.limit"] = torch.full((sizes["n_inputs"],), INPUT_LIMIT)
         # The MLP reads no sequence, so a gain of zero serves for all their columns.
-        for name in ("past.centre", "past.gain", "ahead.centre", "ahead.gain"):
-            renamed[f"members.{number}.{name}"] = torch.zeros(1)
+        for sequence in ("past", "ahead"):
+            renamed |= Scaling(1).state_dict(prefix=f"members.{number}.{sequence}.")
     for name, tensor in tensors.items():
         name = name.replace("networks.", "members.").replace("input_", "features.")
         renamed[re.sub(r"\b(embed|gates|mixers|shared_head|slot_heads)\b", r"network.\1", name)] = tensor
@@ -115,6 +116,7 @@ def _from_version_1(stored: dict[str, Any], tensors: Tensors) -> tuple[dict[str,
         "horizon": 1,
         "known_ahead": ["temperature"] if "temperature" in stored["inputs"] else [],
         "past_only": [],
+        "holidays": [],
         "faults": None,
         "training_days": 0,
         "ranges": {},

@@ -11,7 +11,7 @@ from bandit_hpo.arguments import check_count
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.data.messages import counted, listed, quoted
 from bandit_hpo.data.names import find_column
-from bandit_hpo.forecast.calendar import HOUR, as_date, as_time, public_holidays
+from bandit_hpo.forecast.calendar import HOUR, as_date, as_time, holiday_names, public_holidays
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.faults import FaultLimits
 from bandit_hpo.forecast.features import SEASONAL
@@ -66,8 +66,10 @@ class Problem:
         self.split = split_in_time(
             self.record, None if test_from is None else as_date(test_from, name="test_from")
         )
+        names = holiday_names(self.record.timeline.dates.unique(), task.country).tolist()
         task = replace(
             self._without_sparse_temperature(task),
+            holidays=tuple(sorted(set(names) - {""})) if self.knows_seasons else (),
             load_scale=typical_spread(self.record.readings[self.split.training]),
         )
         faults = FaultLimits.learn(

@@ -72,7 +72,8 @@ def check_inputs(
 def value_ranges(record: Record, rows: Rows) -> dict[str, tuple[float, float]]:
     """The least and greatest daily mean, within `rows`, of the size of the load and of the temperature."""
     return {
-        str(name): (float(means.min()), float(means.max())) for name, means in _daily_means(record, rows).items()
+        str(name): (float(means.min()), float(means.max()))
+        for name, means in _daily_means(record, rows).items()
     }
 
 

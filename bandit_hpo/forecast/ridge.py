@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from bandit_hpo.forecast.examples import INPUT_LIMIT, Examples, input_scaling
+from bandit_hpo.forecast.features import FINE_CALENDAR
 from bandit_hpo.forecast.timeline import Floats, Rows
 from bandit_hpo.surrogate.blas import one_thread
 
@@ -30,6 +31,7 @@ class SlotRidge:
         from sklearn.linear_model import RidgeCV
 
         centre, gain = input_scaling(examples.inputs.to_numpy())
+        gain[examples.inputs.columns.str.startswith(FINE_CALENDAR)] = 0
         unfitted, change, weights = cls(centre, gain, np.empty(0)), examples.change, []
         with one_thread():
             for slot in range(examples.n_slots):
@@ -49,10 +51,11 @@ class SlotRidge:
         return change
 
     def standardised(self, examples: Examples, chosen: Rows) -> Floats:
-        inputs = examples.inputs.iloc[chosen].to_numpy()
-        return ((inputs - self.centre) * self.gain).clip(-INPUT_LIMIT, INPUT_LIMIT)
+        """The inputs that are switched on."""
+        inputs = (examples.inputs.iloc[chosen].to_numpy() - self.centre) * self.gain
+        return inputs[:, self.gain > 0].clip(-INPUT_LIMIT, INPUT_LIMIT)
 
     def _design(self, examples: Examples, chosen: Rows) -> Floats:
         inputs = self.standardised(examples, chosen)
-        temperatures = inputs[:, examples.inputs.columns.str.startswith("temperature")]
+        temperatures = inputs[:, examples.inputs.columns[self.gain > 0].str.startswith("temperature")]
         return np.hstack([inputs, *(np.maximum(temperatures - knot, 0) for knot in TEMPERATURE_KNOTS)])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bandit_hpo import plugins
+from bandit_hpo.forecast.features import FINE_CALENDAR
 from bandit_hpo.space import Choice, Dimension, Float, Int
 
 BUILT_IN_NETWORKS = ("mlp", "tide", "tcn", "rnn")
@@ -14,18 +15,18 @@ BUILT_IN_NETWORKS = ("mlp", "tide", "tcn", "rnn")
 TRAINING: dict[str, Dimension] = {
     # An epoch has this many batches times the root of the number of days.
     "epoch_length": Int(4, 16, log=True, default=8),
-    "learning_rate": Float(1.5e-3, 1.2e-2, log=True, default=4e-3),
-    "weight_decay": Float(0.1, 3.0, log=True, default=0.4),
+    "learning_rate": Float(1e-3, 1e-2, log=True, default=3e-3),
+    "weight_decay": Float(0.1, 2.0, log=True, default=0.4),
     # Deviations of the noise on standardised inputs, and on those by which a day can be memorised.
-    "noise": Float(0.03, 0.4, log=True, default=0.15),
+    "noise": Float(0.05, 0.4, log=True, default=0.15),
     "fingerprint_noise": Float(0.15, 1.5, log=True, default=0.5),
     # Errors below this many deviations of the target are squared, and the rest absolute.
     "huber_width": Float(0.02, 0.5, log=True, default=0.1),
     "lags": Choice(["whole week", "1, 2 and 7 days"], default="whole week"),
-    "calendar": Choice(["smooth seasons", "months too"], default="smooth seasons"),
+    "calendar": Choice(["seasons", "fortnights"], default="seasons"),
 }
 #: The beginnings of the names of the inputs that a choice switches off.
-LEFT_OUT = {"1, 2 and 7 days": tuple(f"change_{days}d" for days in range(3, 7)), "smooth seasons": ("month",)}
+LEFT_OUT = {"1, 2 and 7 days": tuple(f"change_{days}d" for days in range(3, 7)), "seasons": FINE_CALENDAR}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,7 @@ class Task:
     Attributes:
         known_ahead: The columns that are read to the end of the day that is forecast.
         past_only: The columns that, like load, are read only up to the issue time.
+        holidays: The public holidays that have an input of their own.
         load_scale: The load at which the level turns from linear to logarithmic.
         faults: None takes every reading at face value.
     """
@@ -35,6 +36,7 @@ class Task:
     horizon: int = 1
     known_ahead: tuple[str, ...] = ()
     past_only: tuple[str, ...] = ()
+    holidays: tuple[str, ...] = field(default=(), repr=False)
     load_scale: float = field(default=1.0, repr=False)
     faults: FaultLimits | None = field(default=None, repr=False)
 

@@ -19,6 +19,8 @@ DAYS_A_BATCH, INTERVALS_A_DAY = 32, 8
 WARM_UP = 0.1
 SEQUENCE_NOISE = 0.3
 BATCHES_A_SNAPSHOT = 16
+# In deviations. The trend explains the past, and stops soon after its end, which lies at √3.
+TREND_LIMIT = 2.2
 
 
 def fit_member(examples: Examples, recipe: Recipe) -> Member:
@@ -89,6 +91,7 @@ def _untrained(examples: Examples, recipe: Recipe) -> Member:
         scaling.centre, scaling.gain = (torch.tensor(part).float() for part in input_scaling(values))
     left_out = tuple(name for choice in recipe.training.values() for name in LEFT_OUT.get(choice, ()))
     member.features.gain[torch.tensor(examples.inputs.columns.str.startswith(left_out))] = 0
+    member.features.limit[torch.tensor(examples.inputs.columns == "trend")] = TREND_LIMIT
     member.output_scale.fill_(change.std() or 1.0)
     member.output_limit.fill_(2 * np.abs(change).max())
     return member

@@ -1,6 +1,7 @@
 """The objective of the search. It sees the training and validation periods, never the test."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.arguments import check_count
+from bandit_hpo.forecast.bands import at, usual_sizes
+from bandit_hpo.forecast.correction import Smoother, corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import fit_members
 from bandit_hpo.forecast.member import Batches
 from bandit_hpo.forecast.problem import Problem
+from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.scores import score
 from bandit_hpo.forecast.space import BUILT_IN_NETWORKS, ForecastSpace, Recipe
 from bandit_hpo.forecast.timeline import Floats
@@ -23,7 +27,7 @@ MAX_ENSEMBLE_SIZE = 8
 
 
 class Objective:
-    """Fits a network on the training period, and yields its validation MAE after each epoch.
+    """Fits a network on the training period, and yields its corrected validation MAE after each epoch.
 
     Give it to `tune` with its `space`, or to an Optuna study through `as_optuna_objective`.
     """
@@ -35,6 +39,9 @@ class Objective:
         self.space, self.networks = self._space.dimensions, self._space.networks
         self.training = problem.sample(problem.split.training)
         self.validation = problem.sample(problem.split.validation)
+        self._ridge = SlotRidge.fit(self.training)
+        self.ridge_change = self._ridge.predict(self.validation)
+        self._error_sizes = at(usual_sizes([(self.validation, self.ridge_change)]), self.validation)
         # The MAE and the validation changes of the best trials that ran in this process, by their seeds.
         self._best: dict[int, tuple[float, Floats]] = {}
 
@@ -43,10 +50,18 @@ class Objective:
         for member in train(self.training, recipe):
             batches = batches or Batches(member, self.validation)
             change = batches.predict(member)
-            mae = score(self.validation.load, self.validation.to_load(change)).mae
+            mae = score(self.validation.load, self.validation.to_load(self.corrected(change[None])[0])).mae
             yield mae
         ranked = sorted([*self._best.items(), (recipe.seed, (mae, change))], key=lambda item: item[1][0])
         self._best = dict(ranked[:MAX_ENSEMBLE_SIZE])
+
+    def corrected(self, changes: Floats) -> Floats:
+        """Predictions of the validation period, corrected as they would be in use."""
+        return corrected(changes, self.validation, self._smoothers, self._error_sizes)
+
+    @cached_property
+    def _smoothers(self) -> list[Smoother]:
+        return list(smoothers_of(self.validation, self._ridge))
 
     def recipe(self, params: Mapping[str, Any]) -> Recipe:
         return self._space.recipe(params, seed=self.seed)

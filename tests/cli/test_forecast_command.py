@@ -20,6 +20,7 @@ PARIS = [SIMULATED_LOAD, "--tz", "Europe/Paris"]
 @pytest.fixture(autouse=True)
 def _sandbox(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("bandit_hpo.forecast.training.N_EPOCHS", 2)
     verbosity = optuna.logging.get_verbosity()
     yield
     optuna.logging.set_verbosity(verbosity)
@@ -54,6 +55,31 @@ def test_a_run_writes_its_files_and_prints_json(capsys):
     assert summary["scores"]["network"]["mape"] == pytest.approx(mape)
 
 
+def test_two_jobs_fit_the_named_network_for_another_issue_time(capsys):
+    options = ["--network", "tide", "--issue-time", "09:00", "--past-only", "temperature", "--jobs", "2"]
+    assert main(["forecast", *PARIS, *options, "--trials", "1", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert (summary["issue_time"], summary["past_only"]) == ("09:00", ["temperature"])
+    assert (summary["ensemble"][0]["params"]["network"], summary["caveats"][:-1]) == ("tide", [])
+
+
+def test_a_refit_needs_no_search_and_overwrites_no_model(capsys):
+    command = [
+        "forecast",
+        SIMULATED_LOAD,
+        "--refit",
+        str(Path(SIMULATED_LOAD).parents[1] / "v2"),
+        "--out",
+        "new",
+    ]
+    assert main([*command, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["trained_until"] == "2024-04-07"
+    saved = Path("new/model.safetensors").read_bytes()
+    assert main(command) == 1
+    assert "--out new holds a model.safetensors already" in capsys.readouterr().err
+    assert Path("new/model.safetensors").read_bytes() == saved
+
+
 def test_the_table_is_printed_and_names_stay_text(capsys):
     name = "[/bold] :smile: \x1b[2J"
     pd.read_csv(SIMULATED_LOAD).rename(columns={"load": name}).to_csv("odd.csv", index=False)
@@ -85,7 +111,13 @@ def test_the_demo_is_victoria_with_its_holidays(capsys):
         ([*PARIS, "--load-column", "absent"], "--load-column absent"),
         ([*PARIS, "--country", "XX"], "--country XX is not known"),
         ([*PARIS, "--test-from", "2030-01-01"], "--test-from 2030-01-01"),
-        ([*PARIS, "--trials", "0"], "--trials 0"),
+        ([*PARIS, "--trials", "0"], "--trials"),
+        ([*PARIS, "--time", "0"], "--time"),
+        ([*PARIS, "--horizon", "48"], "--horizon 48 is too long"),
+        ([*PARIS, "--issue-time", "9am"], "--issue-time 9am is not a time of day"),
+        ([*PARIS, "--network", "gpt"], "'gpt' is not among the registered networks"),
+        ([*PARIS, "--known-ahead", "price"], "--known-ahead price is not a column"),
+        ([*PARIS, "--refit", "model", "--trials", "3"], "leave out --trials"),
         ([*PARIS, "--trials", "many"], "--trials"),
         ([*PARIS, "--label", "middle"], "--label"),
         ([*PARIS, "--no-such-option"], "--no-such-option"),
@@ -116,7 +148,7 @@ def test_an_interrupt_says_how_to_resume(capsys, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("bandit_hpo.forecast.tuning.fit_network", interrupt)
+    monkeypatch.setattr("bandit_hpo.forecast.tuning.train", interrupt)
     assert main(["forecast", *PARIS]) == 130
     assert "The same command resumes" in capsys.readouterr().err
 

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from bandit_hpo.data import LoadSeries
-from bandit_hpo.forecast import tune_forecaster
+from bandit_hpo.forecast import training, tune_forecaster
+
+BRIEF = 2
 
 
 def _simulate(*, start="2024-02-12", days=56, step="1h", tz="Europe/Paris"):
@@ -33,5 +37,17 @@ def series():
 
 
 @pytest.fixture(scope="session")
+def with_columns():
+    return lambda series, **columns: replace(series, frame=series.frame.assign(**columns))
+
+
+@pytest.fixture(autouse=True)
+def _brief_training(monkeypatch):
+    monkeypatch.setattr(training, "N_EPOCHS", BRIEF)
+
+
+@pytest.fixture(scope="session")
 def backtest(series):
-    return tune_forecaster(series, country="FR", trials=3)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "N_EPOCHS", BRIEF)
+        return tune_forecaster(series, country="FR", trials=3)

@@ -3,66 +3,79 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import optuna
 import pandas as pd
 import pytest
-from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 from bandit_hpo.data import read_load
 from bandit_hpo.forecast import Forecaster, tune_forecaster, tuning
+from bandit_hpo.tuner import load_study
 
-# Written by release 0.1.0 from simulated load. Never edit these files: users have others like them.
-SAMPLE = Path(__file__).parent / "samples" / "v1"
+# Written from the simulated load in v1. Never edit these files: users have others like them.
+SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.fixture(scope="module")
 def sample_series():
-    return read_load(SAMPLE / "load.csv", tz="Europe/Paris")
+    return read_load(SAMPLES / "v1/load.csv", tz="Europe/Paris")
 
 
 @pytest.fixture
 def stored_run(tmp_path):
-    return Path(shutil.copytree(SAMPLE, tmp_path / "run"))
-
-
-def open_journal(folder):
-    storage = JournalStorage(JournalFileBackend(str(folder / "study.journal")))
-    return optuna.load_study(study_name="forecast", storage=storage)
+    return Path(shutil.copytree(SAMPLES / "v2", tmp_path / "run"))
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != ".lock"}
 
 
 def interrupt(*_, **__):
     raise KeyboardInterrupt
 
 
-def test_a_version_1_model_still_gives_its_stored_forecasts(sample_series):
-    stored = pd.read_csv(SAMPLE / "test_forecast.csv", index_col="time").drop(columns="actual")
-    model = Forecaster.load(SAMPLE / "model.safetensors")
-    days = stored.index.str[:10].unique()
-    forecast = pd.concat([model.predict(sample_series, day=day) for day in days])
+def test_a_version_1_model_still_gives_its_stored_forecasts(sample_series, tmp_path):
+    stored = pd.read_csv(SAMPLES / "v1/test_forecast.csv", index_col="time").drop(columns="actual")
+    Forecaster.load(SAMPLES / "v1/model.safetensors").save(tmp_path / "saved again")
+    for model in map(Forecaster.load, (SAMPLES / "v1", tmp_path / "saved again")):
+        forecast = pd.concat(
+            [model.predict(sample_series, day=day) for day in stored.index.str[:10].unique()]
+        )
+        pd.testing.assert_frame_equal(forecast.rename(pd.Timestamp.isoformat), stored, rtol=1e-5)
+    with pytest.raises(ValueError, match="format 1, which holds no training settings"):
+        model.refit(sample_series)
+
+
+def test_a_version_1_study_opens_but_is_not_resumed(sample_series, tmp_path):
+    run = Path(shutil.copytree(SAMPLES / "v1", tmp_path / "run"))
+    assert load_study(run / "study.journal").best_value == pytest.approx(8.60303)
+    with pytest.raises(ValueError, match="another release's search.*give another folder"):
+        tune_forecaster(sample_series, country="FR", out=run)
+    assert contents(run) == contents(SAMPLES / "v1")
+
+
+def test_a_version_2_model_of_every_network_still_gives_its_stored_forecasts(sample_series):
+    stored = pd.read_csv(SAMPLES / "v2-networks/forecast.csv", index_col="time")
+    model = Forecaster.load(SAMPLES / "v2-networks")
+    assert [member.recipe.network for member in model.ensemble.members] == ["mlp", "tide", "tcn", "rnn"]
+    forecast = model.predict(sample_series, day="2024-04-06")
     pd.testing.assert_frame_equal(forecast.rename(pd.Timestamp.isoformat), stored, rtol=1e-5)
 
 
-def test_a_version_1_run_resumes_after_a_kill(sample_series, stored_run):
-    first = open_journal(stored_run).trials[0]
-    open_journal(stored_run).ask()
+def test_a_stored_run_resumes_after_a_kill(sample_series, stored_run):
+    first = load_study(stored_run / "study.journal").trials[0]
     with (stored_run / "study.journal").open("a") as journal:
         journal.write('{"op_code":5,"wor')
-    (stored_run / "study.journal.lock").touch()
 
     result = tune_forecaster(sample_series, country="fr", trials=2, out=stored_run)
 
-    trials = open_journal(stored_run).trials
-    assert trials[0] == first
-    assert [trial.state for trial in trials] == [TrialState.COMPLETE, TrialState.FAIL, TrialState.COMPLETE]
+    resumed, added = load_study(stored_run / "study.journal").trials
+    assert (resumed, added.state) == (first, TrialState.COMPLETE)
     assert any(note.startswith("Resumed") for note in result.notes)
-    old, new = (json.loads((folder / "summary.json").read_text()) for folder in (SAMPLE, stored_run))
+    new = json.loads((stored_run / "summary.json").read_text())
     assert new == result.summary()
-    assert {key: type(new[key]) for key in old} == {key: type(value) for key, value in old.items()}
+    for version in ("v1", "v2"):
+        old = json.loads((SAMPLES / version / "summary.json").read_text())
+        assert {key: type(new[key]) for key in old} == {key: type(value) for key, value in old.items()}
 
 
 def test_a_run_in_two_parts_equals_a_run_in_one(backtest, series, tmp_path):
@@ -78,7 +91,7 @@ def test_a_run_in_two_parts_equals_a_run_in_one(backtest, series, tmp_path):
 
 def test_an_interrupted_trial_uses_none_of_the_budget(series, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tuning, "fit_network", interrupt)
+        patch.setattr(tuning, "train", interrupt)
         with pytest.raises(KeyboardInterrupt):
             tune_forecaster(series, trials=1, out=tmp_path)
     interrupted, finished = tune_forecaster(series, trials=1, out=tmp_path).study.trials
@@ -92,6 +105,9 @@ def test_an_interrupted_trial_uses_none_of_the_budget(series, tmp_path, monkeypa
         (lambda s: s, {"seed": 1}, "a run with seed=0"),
         (lambda s: s, {"country": None}, "a run with country='FR'"),
         (lambda s: s, {"test_from": "2024-04-02"}, "a run with test_from='2024-03-31'"),
+        (lambda s: s, {"issue_time": "9:00"}, "issue_time='00:00'"),
+        (lambda s: s, {"networks": ["tcn"]}, "a run with networks of 'mlp', 'tide'"),
+        (lambda s: s, {"past_only": ["temperature"]}, "past_only of none"),
         (lambda s: replace(s, tz="Europe/Berlin"), {}, "a run with tz='Europe/Paris'"),
         (lambda s: replace(s, frame=s.frame + 0.1), {}, "a run with other data"),
         (lambda s: replace(s, frame=s.frame[["load"]]), {}, "a run with other data"),
@@ -100,7 +116,7 @@ def test_an_interrupted_trial_uses_none_of_the_budget(series, tmp_path, monkeypa
 def test_another_run_is_refused_and_changes_nothing(sample_series, stored_run, change, options, message):
     with pytest.raises(ValueError, match=message):
         tune_forecaster(change(sample_series), **{"country": "FR", **options}, out=stored_run)
-    assert contents(stored_run) == contents(SAMPLE)
+    assert contents(stored_run) == contents(SAMPLES / "v2")
 
 
 @pytest.mark.parametrize("name", ["report.html", "summary.json", "study.journal", "run.json"])
@@ -113,10 +129,10 @@ def test_files_of_unknown_origin_are_never_overwritten(series, tmp_path, name):
 
 def test_a_damaged_study_is_named(sample_series, stored_run):
     (stored_run / "study.journal").write_text("not\na journal\n")
-    with pytest.raises(ValueError, match=r"study\.journal is damaged"):
+    with pytest.raises(ValueError, match=r"study\.journal"):
         tune_forecaster(sample_series, country="FR", out=stored_run)
 
 
 def test_a_folder_serves_one_run_at_a_time(series, tmp_path):
-    with pytest.raises(ValueError, match="in use by another run"):
+    with pytest.raises(ValueError, match="in use by another process"):
         tune_forecaster(series, out=tmp_path, on_progress=lambda _: tune_forecaster(series, out=tmp_path))

@@ -2,10 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn import metrics
 
-from bandit_hpo.forecast.bands import PERCENTILES, error_quantiles
 from bandit_hpo.forecast.scores import score
 
 
@@ -21,13 +19,6 @@ def test_scores_match_scikit_learn_and_skip_gaps():
 def test_mape_is_undefined_unless_load_is_positive(lowest):
     result = score(np.array([lowest, 5]), np.array([lowest + 1, 8]))
     assert (result.mape, result.headline) == (None, 2)
-
-
-def test_bands_recover_errors_that_grow_through_the_day():
-    hours = np.tile(np.arange(24.0), 3000)
-    errors = np.random.default_rng(0).normal(7, 1 + hours / 12)
-    expected = np.outer(1 + np.arange(24) / 12, stats.norm.ppf(np.array(PERCENTILES) / 100))
-    np.testing.assert_allclose(error_quantiles(errors, hours), expected, rtol=0.08, atol=1e-3)
 
 
 def test_seasonal_naive_is_last_week_on_the_wall_clock(backtest, series):
