@@ -27,7 +27,7 @@ class Basis:
     """Maps points to rows of features. A parameter that is NaN gives zeros, which is its average."""
 
     def __init__(self, space: Space) -> None:
-        self.categorical = space.categorical
+        self.categorical, self.levels = space.categorical, space.levels
         self._tables = [np.pad(_tabulate(d), ((0, 1), (0, 0))) for d in space.dimensions.values()]
         widths = [table.shape[1] for table in self._tables]
         #: Each parameter's columns; each column's parameter, and its degree.

@@ -80,12 +80,13 @@ class Explanation:
 
     def table(self) -> list[list[str]]:
         """A header, and a row for each parameter."""
-        rows = [["parameter", "baseline", "best", "contribution", "95% interval", "share of variance"]]
+        rows = [["parameter", "baseline", "best", "contribution", "95% interval", "variance"]]
         for name, contribution in self.contributions.items():
             low, high = (self.amount(end, signed=True) for end in self.intervals[name])
             settings = _setting(self.baseline, name, "average"), _setting(self.best, name, "unused")
             amount = self.amount(contribution, signed=True)
-            rows.append([name, *settings, amount, f"{low} to {high}", f"{self.effects[name]:.1%}"])
+            interval = f"{low} to {high}" if len(set(self.intervals[name])) > 1 else ""
+            rows.append([name, *settings, amount, interval, f"{self.effects[name]:.1%}"])
         return rows
 
     def remarks(self) -> list[str]:
@@ -108,7 +109,7 @@ class Explanation:
 
 def _setting(params: dict[str, Any], name: str, missing: str) -> str:
     value = params.get(name, missing)
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
 
 
 def _as_json(params: dict[str, Any]) -> dict[str, Any]:

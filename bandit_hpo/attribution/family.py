@@ -94,7 +94,7 @@ class Family:
         return Process(
             Product(axes, variances, variance),
             Linear(variances * ratios[self.basis.owners]),
-            noise / sample.repeats + guess * sample.guessed + _LEAST_NOISE,
+            noise + guess * sample.guessed + _LEAST_NOISE,
             self._link(theta[-2:], sample),
         )
 
@@ -110,7 +110,7 @@ class Family:
         by_linear = np.einsum("ij,ij->j", w @ rows, rows) * process.linear.variances
         by_both = process.product.slopes(rows, product) + by_linear
         by_column = by_both, by_linear, by_both * self._spectrum(theta[2 * d : 3 * d])[1]
-        by_noise = theta[-4:-2] * (np.array([1 / sample.repeats, sample.guessed]) @ w.diagonal())
+        by_noise = theta[-4:-2] * [w.trace(), w.diagonal() @ sample.guessed]
         by_parameter = np.ravel([np.bincount(self.basis.owners, by) for by in by_column])
         # The margins move only the targets, so a finite difference needs no new factorisation.
         nudged = [self._link(theta[-2:] * np.exp(1e-6 * step), sample) for step in np.eye(2)]

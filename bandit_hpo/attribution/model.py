@@ -15,6 +15,7 @@ from bandit_hpo.attribution.walks import Walks
 from bandit_hpo.search.warp import gaps
 from bandit_hpo.space import Array, Mask
 
+MOST_PARAMETERS, MOST_OPTIONS = 200, 2000
 # A fair first guess usually lies about this far from the best loss to the worst.
 _USUAL_FAIR_GUESS = 0.25
 # The posterior ignores that the kernel may be the wrong one, so errors have heavier tails than its own.
@@ -63,8 +64,8 @@ class Model:
     def __init__(self, observations: Observations, *, seed: int) -> None:
         space, losses = observations.parameters.space, observations.losses
         self._least, self._radius = losses.min(), gaps(losses, losses.min()).max()
-        unit, ones = gaps(losses, self._least) / self._radius, np.ones(len(losses))
-        sample = Sample(observations.points, unit, observations.guessed, ones, ones)
+        unit = gaps(losses, self._least) / self._radius
+        sample = Sample(observations.points, unit, observations.guessed, np.ones(len(losses)))
         scale = min(1, 2 * fair_distance(unit) / _USUAL_FAIR_GUESS)
         self._chosen, self._first = choose_surrogates(Basis(space), sample, varied(observations), scale)
         self.n_trials = int(self._chosen.sample.trials.sum())
@@ -101,6 +102,13 @@ class Model:
 
 
 def model_of(observations: Observations, *, seed: int) -> Model | FlatModel:
+    space = observations.parameters.space
+    options = int(space.levels[space.categorical].sum())
+    if len(space) > MOST_PARAMETERS or options > MOST_OPTIONS:
+        raise ValueError(
+            f"the study has {len(space):,} parameters and {options:,} options of categories; "
+            f"at most {MOST_PARAMETERS} and {MOST_OPTIONS:,} can be explained"
+        )
     if varied(observations).any() and observations.losses.min() < observations.losses.max():
         return Model(observations, seed=seed)
     return FlatModel(observations)

@@ -12,19 +12,14 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.attribution.divergence import culprit, find_diverged
+from bandit_hpo.attribution.pruned import guess_pruned
 from bandit_hpo.samplers import _private
 from bandit_hpo.samplers.distributions import StudySpace, param_at, to_dimension
 from bandit_hpo.samplers.trials import is_interrupted
 from bandit_hpo.search.conditions import Conditions, learn_conditions
-from bandit_hpo.search.pruned import complete_pruned
 from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array, Mask, Space
 from bandit_hpo.tuner import stored_space
-
-# The model of learning curves is cubic in its trials.
-_GUESSES_AT_ONCE = 150
-# A guess stops this many times the finished trials' range beyond the worst of them.
-_FARTHEST_GUESS = 3
 
 
 @dataclass(frozen=True)
@@ -87,28 +82,12 @@ def _span(study: Study, trials: list[FrozenTrial]) -> StudySpace:
     return found
 
 
-def _history(
-    space: Space, points: Array, losses: Array, pruned: Mask, curves: list[dict[int, float]]
-) -> History:
-    return History(space, points, losses[:, None], points[:, :0], pruned, np.zeros_like(pruned), curves)
-
-
-def _with_guesses(history: History) -> Array:
-    """The losses, with the search's guess for each pruned trial that reported a finite value."""
-    losses, pruned = history.losses[:, 0].copy(), np.flatnonzero(history.pruned)
-    finished = np.argsort(losses)[: np.isfinite(losses).sum()]
-    least, most = losses[finished[[0, -1]]]
-    examples = finished[:: -(-len(finished) // _GUESSES_AT_ONCE)]
-    for start in range(0, len(pruned), _GUESSES_AT_ONCE):
-        rows = pruned[start : start + _GUESSES_AT_ONCE]
-        losses[rows] = complete_pruned(history, np.concatenate([rows, examples]))[: len(rows)]
-    return np.minimum(losses, most + _FARTHEST_GUESS * (most - least))
-
-
 def _conditions(space: Space, points: Array) -> Conditions:
     """The rules that tell, without exception, when the finished trials at `points` had each parameter."""
-    zeros = np.zeros(len(points))
-    learnt = learn_conditions(_history(space, points, zeros, zeros > 0, []))
+    none = np.zeros(len(points), dtype=bool)
+    learnt = learn_conditions(
+        History(space, points, np.zeros((len(points), 1)), points[:, :0], none, none, [])
+    )
     right = (np.isnan(learnt.apply(np.nan_to_num(points, nan=0.5))) == np.isnan(points)).all(axis=0)
     return Conditions(tuple(rule for rule in learnt.rules if right[rule[0]].all()))
 
@@ -131,9 +110,8 @@ def observe(study: Study, target: Target) -> Observations | None:
 
     def note(trials: Mask, kind: str, fate: str, blamed: int | None = None) -> None:
         if count := int(trials.sum()):
-            cause = (
-                "" if blamed is None else f" They go with certain values of {parameters.space.names[blamed]}."
-            )
+            names = parameters.space.names
+            cause = "" if blamed is None else f" They go with certain values of {names[blamed]}."
             notes.append(f"{counted(count, kind)} {'was' if count == 1 else 'were'} {fate}.{cause}")
 
     valued = losses > -np.inf
@@ -141,15 +119,14 @@ def observe(study: Study, target: Target) -> Observations | None:
     accidents[valued], diverged[valued], blamed = find_diverged(points[valued], losses[valued])
     sound = valued & ~accidents & ~diverged
     losses[~sound] = np.nan
-    if target.index is not None and pruned.any():
-        curves = [{step: target.sign * v for step, v in t.intermediate_values.items()} for t in trials]
-        losses = _with_guesses(_history(parameters.space, points, losses, pruned, curves))
+    if target.index is not None:
+        losses = guess_pruned(losses, pruned, [trial.intermediate_values for trial in trials])
     losses[diverged] = np.nanmax(losses)
     used = ~np.isnan(losses)
 
     note(pruned & used, "pruned", "given the value that the finished trials' curves suggest")
-    note(pruned & ~used, "pruned", "left out, with no report to go by")
-    note(diverged, "diverged", "counted as no worse than the worst other trial", blamed)
+    note(pruned & ~used, "pruned", "left out, as reports so early do not foretell the final value")
+    note(diverged, "diverged", "given the value of the worst other trial", blamed)
     note(accidents, "diverged", "left out, as no parameter accounts for divergence")
     note(complete & ~valued, "completed", "left out for want of a finite value")
     asked = ~failed | ~np.isnan(points).all(axis=1)

@@ -1,10 +1,13 @@
 """The trials that a surrogate is fitted to."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bandit_hpo.space import Array, Indices, Mask, keys
+
+_COVERED = 0.5
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,8 @@ class Sample:
     losses: Array
     #: (n,) whether the loss is a guess at where a pruned trial would have ended.
     guessed: Mask
-    #: (n,) how many trials each row stands for, and how many independent measurements.
+    #: (n,) how many trials each row stands for.
     trials: Array
-    repeats: Array
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -25,21 +27,20 @@ class Sample:
     def __getitem__(self, rows: Indices | Mask | slice) -> "Sample":
         return Sample(*(column[rows] for column in vars(self).values()))
 
-    def merged(self, parameters: Mask) -> "Sample":
-        """One row for each setting of `parameters`.
+    def merged(self, parameters: Mask, levels: Array) -> "Sample":
+        """One row for trials that agree in `parameters` and in loss.
 
-        Equal losses at equal settings would teach that there is no noise. The kernel would then bend
-        to every bump of a rough objective, and lose sight of its shape.
+        Such twins would teach that there is no noise. The kernel would then bend
+        to every bump of a rough objective, and lose sight of its shape. That is right only
+        if the trials cover most settings of the parameters' `levels`, and then they are kept apart.
         """
-        groups: dict[tuple[bytes, bool], int] = {}
-        settings = zip(keys(self.points[:, parameters]), self.guessed.tolist(), strict=True)
-        group = np.array([groups.setdefault(setting, len(groups)) for setting in settings])
+        twins = keys(np.column_stack([self.points[:, parameters], self.losses, self.guessed]))
+        groups: dict[bytes, int] = {}
+        group = np.array([groups.setdefault(key, len(groups)) for key in twins])
         first = np.unique(group, return_index=True)[1]
-        trials, repeats = (np.bincount(group, counts).astype(float) for counts in (self.trials, self.repeats))
-        losses = np.bincount(group, self.losses * self.repeats) / repeats
-        noisy = np.bincount(group, self.losses != self.losses[first][group]) > 0
-        repeats = np.where(noisy, repeats, self.repeats[first])
-        return Sample(self.points[first], losses, self.guessed[first], trials, repeats)
+        if len(first) >= _COVERED * math.prod(levels[parameters].tolist()):
+            return self
+        return replace(self[first], trials=np.bincount(group, self.trials).astype(float))
 
     def spread(self, count: int, categorical: Mask) -> "Sample":
         """At most `count` rows: the best, then each time the one farthest from those taken."""

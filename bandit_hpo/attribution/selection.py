@@ -60,7 +60,7 @@ def choose_surrogates(
     """The surrogate to go by, and a first one with every parameter, to show how firm its answers are."""
     family = Family(basis, varied, scale)
     count = min(max(_LEAST_TO_CHOOSE, _TO_CHOOSE_EACH * int(varied.sum())), _MOST_TO_REFINE)
-    thinned = sample.merged(varied).spread(_MOST_TO_REGRESS, basis.categorical)
+    thinned = sample.merged(varied, basis.levels).spread(_MOST_TO_REGRESS, basis.categorical)
     few = thinned.spread(count, basis.categorical)
     z, cost = family.fit(few, family.mode, _STEPS)
     first = Surrogate(family, z, thinned)
@@ -68,7 +68,7 @@ def choose_surrogates(
     live = _screen(family, z, few)
     if (live != varied).any():
         family = replace(family, live=live)
-        if len(merged := sample.merged(live)) < len(sample):
+        if len(merged := sample.merged(live, basis.levels)) < len(sample) or thinned.trials.max() > 1:
             thinned, z = merged.spread(_MOST_TO_REGRESS, basis.categorical), family.mode
             few = thinned.spread(count, basis.categorical)
         z, cost = family.fit(few, z, _STEPS)

@@ -17,6 +17,8 @@ from bandit_hpo.space import Array, Indices, Space
 _GAIN_WALKS, _VARIANCE_WALKS, _PAIR_WALKS = 256, 1024, 128
 # Pairs are sought among this many of the strongest parameters.
 _PAIRED = 5
+# A walk's memory is quadratic in the parameters.
+_AT_ONCE = 256
 
 
 def paths(starts: Array, ends: Array, ranks: Indices) -> Array:
@@ -47,7 +49,8 @@ class Walks:
         """Each parameter's steps, and the losses at the ends. Both ways round, a pair's share is exact."""
         ranks, steps = self._ranks[: len(starts)], []
         for order in (ranks, ranks.shape[1] - 1 - ranks):
-            losses = self._losses(landscape, paths(starts, ends, order))
+            blocks = (slice(start, start + _AT_ONCE) for start in range(0, len(starts), _AT_ONCE))
+            losses = np.hstack([self._losses(landscape, paths(starts[b], ends[b], order[b])) for b in blocks])
             steps.append(falls(losses, order))
         return (steps[0] + steps[1]) / 2, losses[-1]
 

@@ -148,3 +148,29 @@ def test_any_values_give_a_consistent_answer(search, values):
     assert min(why.effects.values()) >= 0
     assert all(low <= why.contributions[name] <= high for name, (low, high) in why.intervals.items())
     assert str(why).startswith("From the average setting to the best")
+
+
+def test_a_study_over_the_limit_is_refused(search):
+    study = search(lambda trial: sum(trial.suggest_float(f"x{i}", 0, 1) for i in range(201)), 2)
+    with pytest.raises(ValueError, match=r"201 parameters.*at most 200"):
+        explain(study)
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_the_median_pruner_s_trials_count_only_if_their_reports_foretell_the_end(search, bowl, telling):
+    rng = np.random.default_rng(0)
+
+    def objective(trial):
+        loss = bowl(trial)
+        for step in range(3):
+            early = loss if telling else trial.params["dummy"]
+            trial.report(early + 2 / (step + 1) + rng.normal(0, 0.02), step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return loss
+
+    why = explain(search(objective, 100, pruner=optuna.pruners.MedianPruner(n_startup_trials=10)))
+    assert why.effects == pytest.approx(BOWL_EFFECTS, abs=0.03)
+    assert why.baseline_value == pytest.approx(13 / 12, abs=0.1)
+    assert (why.n_trials == 100) == telling
+    assert ("do not foretell" in why.notes[0]) != telling

@@ -194,3 +194,35 @@ def test_there_must_be_a_study_with_a_result():
         explain("run.journal")
     with pytest.raises(ValueError, match="no completed trial"):
         explain(optuna.create_study())
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_a_small_space_whose_settings_repeat(search, noise):
+    rng = np.random.default_rng(0)
+
+    def objective(trial):
+        return 2 * (trial.suggest_int("a", 0, 1) ^ trial.suggest_int("b", 0, 1)) + rng.normal(0, noise)
+
+    why = explain(search(objective, 100))
+    assert why.contributions == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.01 + noise / 4)
+    assert why.held_out_r2 == pytest.approx(1 / (1 + noise**2), abs=0.06)
+    # A contribution weighs the four cells' means, of about 25 trials each, by 3/8, 3/8, 1/8 and 1/8.
+    error = 20**0.5 / 8 * noise / 5
+    assert 1.96 * error <= why.intervals["a"][1] - why.contributions["a"] <= 4 * error + 0.01
+    assert why.n_trials == 100
+
+
+def test_a_table_whose_cells_were_all_tried_is_explained_exactly(search):
+    table = np.random.default_rng(0).random((3, 4))
+
+    def objective(trial):
+        trial.suggest_float("dummy", 0, 1)
+        return table[
+            trial.suggest_categorical("row", range(3)), trial.suggest_categorical("column", range(4))
+        ]
+
+    why = explain(search(objective, 80), {"row": 0, "column": 0})
+    row, column = why.best["row"], why.best["column"]
+    by_row = (table[0, 0] - table[row, 0] + table[0, column] - table[row, column]) / 2
+    expected = {"row": by_row, "column": table[0, 0] - table.min() - by_row, "dummy": 0}
+    assert why.contributions == pytest.approx(expected, abs=0.002)

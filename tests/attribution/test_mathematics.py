@@ -27,7 +27,7 @@ SHAPE = (4, 3, 5, 2)
 def fitted(seed, *, bent=False):
     rng = np.random.default_rng(seed)
     points, ones = SPACE.snap(rng.random((25, 4))), np.ones(25)
-    sample = Sample(points, rng.random(25), rng.random(25) < 0.2, ones, rng.integers(1, 3, 25) * ones)
+    sample = Sample(points, rng.random(25), rng.random(25) < 0.2, ones)
     family = Family(Basis(SPACE), np.ones(4, dtype=bool), 0.5, bent)
     return family, rng.normal(0, 0.5, len(family.mode)), sample
 
@@ -149,12 +149,3 @@ def test_walks_match_the_definition_under_a_bent_link(seed):
     joint = grid - grid.mean(axis=0, keepdims=True)
     joint -= joint.mean(axis=2, keepdims=True)
     assert pairs[0, 2] == pytest.approx((joint**2 / variances).mean(), rel=0.25)
-
-
-def test_repeats_count_only_if_their_losses_differ():
-    points, ones = np.array([[0.1, 0.1], [0.1, 0.9], [0.6, 0.1], [0.6, 0.3]]), np.ones(4)
-    merged = Sample(points, np.array([0.2, 0.2, 0.5, 1]), ones == 0, ones, ones).merged(
-        np.array([True, False])
-    )
-    assert (merged.losses.tolist(), merged.trials.tolist()) == ([0.2, 0.75], [2, 2])
-    assert merged.repeats.tolist() == [1, 2]
