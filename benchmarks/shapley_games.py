@@ -1,5 +1,8 @@
 """Simulated games whose Shapley values are known by other means than the package's. Needs only NumPy."""
 
+import functools
+import time
+
 import numpy as np
 
 
@@ -10,27 +13,24 @@ def by_counting(weights, curve):
     worth = curve(np.arange(weights.sum() + 1)).astype(float)
     distinct, values = np.unique(weights), np.zeros(weights.max() + 1)
 
-    def joined(law, others):
+    def joined(law, others, p):
         for weight in others:
-            law = np.pad((1 - p) * law, ((0, weight), (0, 0))) + np.pad(p * law, ((weight, 0), (0, 0)))
+            law, stayed = np.append(np.zeros(weight), p * law), (1 - p) * law
+            law[:-weight] += stayed
         return law
 
-    def leave_out(law, among):
+    def leave_out(law, among, p, width):
         """`law` is that of the total of all players, but for one of each weight in `among`."""
         if len(among) == 1:
-            values[among[0]] += (worth[among[0] :] - worth[: -among[0]]) @ law @ width
+            values[among[0]] += width * (worth[among[0] :] - worth[: -among[0]]) @ law
             return
         left, right = np.array_split(among, 2)
-        leave_out(joined(law, left), right)
-        leave_out(joined(law, right), left)
+        leave_out(joined(law, left, p), right, p, width)
+        leave_out(joined(law, right, p), left, p, width)
 
-    for p, width in zip(
-        np.array_split((nodes + 1) / 2, len(nodes) // 2),
-        np.array_split(widths / 2, len(nodes) // 2),
-        strict=True,
-    ):
-        repeats = np.delete(weights, np.unique(weights, return_index=True)[1])
-        leave_out(joined(np.ones((1, len(p))), repeats), distinct)
+    repeats = np.delete(weights, np.unique(weights, return_index=True)[1])
+    for p, width in zip((nodes + 1) / 2, widths / 2, strict=True):
+        leave_out(joined(np.ones(1), repeats, p), distinct, p, width)
     return values[weights]
 
 
@@ -74,6 +74,24 @@ GAMES = {
     "unanimity, up to 6": unanimity,
     "unanimity, any size": lambda n, rng: unanimity(n, rng, largest=n),
 }
+# (game, players, evaluations a player)
+CASES = [(game, n, each) for game in GAMES for n in (20, 100) for each in (20, 200)]
+CASES[4:4] = [("load shedding", 500, 20), ("load shedding", 500, 200)]
+QUICK_CASES = [(game, 20, 20) for game in GAMES]
+
+
+@functools.cache
+def instance(name, n):
+    return GAMES[name](n, np.random.default_rng([2, n]))
+
+
+def measure(estimate, case, seconds):
+    """The RMS relative error of `estimate(game, n, budget, seed)` and its CPU time, over up to 5 seeds."""
+    name, n, each = case
+    (game, truth), errors, start = instance(name, n), [], time.process_time()
+    while not errors or (len(errors) < 5 and time.process_time() - start < seconds):
+        errors.append(relative_error(estimate(game, n, each * n, len(errors)), truth))
+    return float(np.sqrt(np.mean(np.square(errors)))), (time.process_time() - start) / len(errors)
 
 
 def relative_error(found, truth):

@@ -42,7 +42,8 @@ def settle(
         str,
         typer.Option(
             metavar="AMOUNT|FILE",
-            help="On the total: 200kW, 100kWh (in each interval), a number in the readings' unit, or a file of limits by time.",
+            help="On the total: 200kW, 100kWh (in each interval), a number in the readings' unit, "
+            "or a file of limits by time.",
         ),
     ],
     price: Annotated[

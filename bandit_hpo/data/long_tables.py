@@ -16,7 +16,12 @@ from bandit_hpo.data.tables import MAX_CELLS
 
 def widened(stamps: Stamps, meters: pd.Series, readings: np.ndarray) -> tuple[Stamps, pd.DataFrame]:
     """The distinct stamps and the readings at each. A stamp that one meter has twice gets two rows."""
-    owner, meter_names = pd.factorize(as_text(meters))
+    spelling, spellings = pd.factorize(as_text(meters))
+    # An accent or a space that is encoded in two ways must not make two meters.
+    same, meter_names = pd.factorize(
+        spellings.str.normalize("NFC").str.replace("\0", "").str.split().str.join(" ")
+    )
+    owner = same[spelling]
     nameless = (meter_names == "")[owner]
     if (orphans := nameless & ~np.isnan(readings)).any():
         raise ValueError(

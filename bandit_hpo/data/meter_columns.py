@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.data import names
-from bandit_hpo.data.cells import as_text, matches
+from bandit_hpo.data.cells import as_text, matches, sample
 from bandit_hpo.data.messages import listed
 from bandit_hpo.data.readings import StampedTable
 from bandit_hpo.data.roles import meter_column
@@ -13,10 +13,10 @@ UNITS = {unit.lower(): unit for unit in ("W", "kW", "MW", "GW", "Wh", "kWh", "MW
 
 _TOTAL = names.vocabulary("total totals sum summe gesamt somme totale totaal aggregate average mean")
 _READING = names.LOAD | names.POWER | names.POWER_UNITS | names.WHOLE | names.vocabulary("reading hh per")
-_CALENDAR = names.YEAR | names.MONTH | names.DAY | names.HOUR | names.MINUTE | names.PERIOD
-_NOT_METER = (names.TEMPERATURE | _CALENDAR) | names.vocabulary("""
-    price tariff cost limit cap humidity holiday weekday week weekend dst flag status quality
-    comment comments note notes remark remarks row index unit units count
+_CALENDAR = names.YEAR | names.MONTH | names.DAY | names.HOUR | names.MINUTE | names.PERIOD | {"week"}
+_NOT_METER = names.TEMPERATURE | names.vocabulary("""
+    price tariff cost limit humidity holiday weekday weekend dst flag status quality
+    comment comments note notes remark remarks index count
 """)
 _QUALIFIER = names.vocabulary("air outdoor outside c f deg eur gbp usd p of is settlement number all grand")
 _IDENTIFIER = names.vocabulary("name number no nr num serial code point metering")
@@ -33,19 +33,22 @@ def naming_column(table: StampedTable) -> str | None:
     candidates = [name for name in columns if crowded or name in named or name not in table.numeric]
     if found := meter_column(table.cells[candidates], wall):
         return found
-    constant = [name for name in named if as_text(table.cells[name]).nunique() == 1]
-    return constant[0] if constant and set(table.numeric) - {constant[0]} else None
+    # With one meter's name down a column, the readings need no name of their own.
+    readings = wide_meters(table)
+    if readings and sum(not is_anonymous(name) for name in readings) <= 1:
+        return next((name for name in named if _is_constant_name(table.cells[name])), None)
+    return None
 
 
 def wide_meters(table: StampedTable) -> list[str]:
     """The columns that are meters, including those that never reported."""
     numeric = set(table.numeric)
     return [
-        name
-        for name in table.cells.columns
-        if not _says_only(name, _NOT_METER, _QUALIFIER | _READING)
-        and not _counts_rows(table.cells[name])
-        and (name in numeric or matches(as_text(table.cells[name]), _NO_READING).all())
+        str(name)
+        for name, column in table.cells.items()
+        if not _says_only(str(name), _NOT_METER, _QUALIFIER | _READING)
+        and not _is_constant_name(column)
+        and (not _is_count(column) if name in numeric else matches(as_text(column), _NO_READING).all())
     ]
 
 
@@ -87,7 +90,13 @@ def _says_only(name: str, subject: frozenset[str], padding: frozenset[str]) -> b
     return bool(said & subject) and said <= subject | padding
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    """Whether this is the nameless index that pandas and R write first."""
+def _is_constant_name(column: pd.Series) -> bool:
+    return _says_only(str(column.name), names.METER, _IDENTIFIER) and as_text(column).nunique() == 1
+
+
+def _is_count(column: pd.Series) -> bool:
+    """Whether this numbers the hours or days, or the rows as the nameless index of pandas and R does."""
+    if _says_only(str(column.name), _CALENDAR, _QUALIFIER):
+        return bool(matches(sample(column), r"\d{1,4}").all())
     nameless = column.name in ("column 1", "Unnamed: 0")
     return nameless and bool((pd.to_numeric(column, errors="coerce").diff().iloc[1:] == 1).all())

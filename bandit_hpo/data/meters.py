@@ -168,7 +168,7 @@ def _check_steps(frame: pd.DataFrame) -> None:
     """Refuse an hourly meter among half-hourly ones, whose energy would be put in half the intervals."""
     read = frame.notna().to_numpy()
     slower = (read.sum(axis=0) >= _STEADY_READINGS) & ~(read[1:] & read[:-1]).any(axis=0)
-    for column in np.flatnonzero(slower):
+    for column in np.flatnonzero(slower).tolist():
         spacing = np.gcd.reduce(np.diff(np.flatnonzero(read[:, column])))
         if spacing > 1:
             name = frame.columns[column]

@@ -28,11 +28,13 @@ def read_schedule(path: Source, kind: Literal["limit", "price"], **conventions: 
     with about(path, notes) as file_notes:
         rules = Conventions(**conventions)
         table = open_stamped(path, rules, file_notes)
-        found = [name for name in table.numeric if names.words(name) & _NAMES[kind]] or table.numeric
+        found = [name for name in table.numeric if names.words(name) & _NAMES[kind]] or [
+            name for name in table.numeric if not names.words(name) & (_NAMES["limit"] | _NAMES["price"])
+        ]
         if len(found) != 1:
             raise ValueError(
-                f"cannot tell which column holds the {kind}, of {listed(found or table.cells.columns)}; "
-                f"name one column of numbers {kind!r}"
+                f"cannot tell which column holds the {kind}, of {listed(table.cells.columns) or 'none'}; "
+                f"give one column of numbers that is named {kind!r}"
             )
         file_notes.append(f"Read the {kind} from {quoted(found[0])}.")
         readings = take_readings(table, {kind: found[0]}, rules, file_notes)

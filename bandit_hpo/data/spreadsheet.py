@@ -42,7 +42,7 @@ def workbook_bytes(frame: pd.DataFrame, *, sheet: str) -> bytes:
         cell.data_type = "s"
         return cell
 
-    for row in (table.columns, *table.itertuples(index=False)):
+    for row in (tuple(table.columns), *table.itertuples(index=False)):
         page.append([typed(value) for value in row])
     book.save(content)
     return content.getvalue()

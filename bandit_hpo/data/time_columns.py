@@ -86,7 +86,14 @@ def find_time_columns(cells: pd.DataFrame, wanted: str | Sequence[str] | None) -
         by_number = any(kinds[name] is Kind.PERIOD for name in chosen)
         used |= (not by_number and pick(Kind.CLOCK)) or pick(Kind.PERIOD) | pick(Kind.MINUTE)
     written = (*_COMPLETE, Kind.DATE, Kind.CLOCK)
-    return TimeColumns(used, [n for n, kind in kinds.items() if kind in written and n not in used.values()])
+    spare = [name for name, kind in kinds.items() if kind in written and name not in used.values()]
+    # Unless the time in use is written so too, 13.30 under "24 Hour Gym" is a reading.
+    dotted = [name for name in kinds if kinds[name] is Kind.CLOCK and _is_dotted(sample(cells[name]))]
+    return TimeColumns(used, [name for name in spare if name not in dotted or used.get(Kind.CLOCK) in dotted])
+
+
+def _is_dotted(cells: pd.Series) -> bool:
+    return mostly(matches(cells, r"[0-2]?\d\.[0-5]\d"))
 
 
 def _kind(column: pd.Series, *, named: bool) -> Kind | None:
@@ -114,7 +121,7 @@ def _kind(column: pd.Series, *, named: bool) -> Kind | None:
             return Kind.DATE if np.nansum(read_times(times).seconds) == 0 else Kind.STAMP
     if timely and mostly(matches(cells, _UNIX_TIME)):
         return Kind.UNIX
-    dotted = (timely or said & names.HOUR) and mostly(matches(cells, r"[0-2]?\d\.[0-5]\d"))
+    dotted = (timely or said & names.HOUR) and _is_dotted(cells)
     return Kind.CLOCK if dotted or mostly(matches(cells, CLOCK_SHAPE)) else None
 
 

@@ -68,7 +68,7 @@ def without_size_effect(
 
 
 def fit_additive(pairs: Pairs, importance: np.ndarray) -> Control:
-    """Ridge regression of d on z, which is exact for a game with no interaction of three or more players."""
+    """Ridge regression of d on z, which is exact where no three players interact."""
     (m, n), sizes = pairs.members.shape, pairs.sizes
     table = np.column_stack([pairs.members - sizes[:, None] / n, pairs.differences])
     table = without_size_effect(table, sizes, n, slice(None)) * np.sqrt(importance)[:, None]

@@ -37,7 +37,7 @@ def fit_index(pairs: Pairs, slopes: np.ndarray) -> Control:
 
 
 def _starting_weights(z: np.ndarray, worths: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """Slopes show only how the weights differ. Their common level is the one that lets a smooth g fit best."""
+    """Slopes show only how the weights differ. Their common level is that at which a smooth g fits best."""
     angles = np.linspace(-1.48, 1.48, 15)
     tried = np.outer(np.cos(angles), slopes / np.abs(slopes).mean()) + np.sin(angles)[:, None]
     bases = (chebvander(u / (np.abs(u).max() or 1), min(8, len(z) // 6)) for u in (tried @ (z - 0.5).T))

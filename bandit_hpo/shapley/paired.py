@@ -2,8 +2,8 @@
 
     value = surplus / n + sum over s <= n/2 of weight_s E[d (z - s/n) | size s]
 
-so each evaluation informs every player. The pairs are dealt into folds. All that is learnt for a fold, how many
-pairs it draws of each size and which control variate it subtracts, is learnt from the other folds.
+so each evaluation informs every player. The pairs are dealt into folds. How many pairs a fold draws of each
+size, and which control variate it subtracts, are learnt from the other folds.
 
 n  players                       K  folds                     s  (n // 2,) sizes of a pair's smaller side
 z  (m, n) the smaller sides      d  (m,) their worths, less those of their complements
@@ -23,13 +23,21 @@ FOLDS = 5
 _PILOT = 0.25
 _LEAST_PILOT = 60  # pairs; fewer say too little of the deviations
 _EVEN = 0.15  # the part of the rest that ignores the pilot, which can miss a rare event
-_NEIGHBOURS = 0.02
+_MOST_PILOT = 8000  # pairs; more add nothing to the deviations
+_NEIGHBOURS = 0.02  # the part of the pilot over which they are smoothed
+_MOST_FITTED_PLAYERS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Pairs with, for each: its `fold`; `unit`, its weight if its stratum were enumerated; `weight`, its weight
-    in its own fold's estimate; and `unseen`, the part of its stratum that was not drawn."""
+    """Pairs, and how they were drawn.
+
+    Attributes:
+        fold: Each pair's fold.
+        unit: Its weight if its whole stratum were evaluated.
+        weight: Its weight in its own fold's estimate.
+        unseen: The part of its stratum that was not drawn.
+    """
 
     pairs: Pairs
     fold: np.ndarray
@@ -80,15 +88,15 @@ def draw_sample(game: CheckedGame, n_pairs: int, rng: np.random.Generator) -> Sa
 
 def _deviations(pairs: Pairs, s: np.ndarray) -> np.ndarray:
     """The standard deviation of d at each size, with or without its additive part, whichever is less."""
+    pairs = pairs.only(np.arange(0, len(pairs.members), 1 + len(pairs.members) // _MOST_PILOT))
     (m, n), sizes = pairs.members.shape, pairs.sizes
     columns = [pairs.differences]
-    if m > 1.5 * n and n <= 200:
+    if m > 1.5 * n and n <= _MOST_FITTED_PLAYERS:
         additive = np.zeros(m)
         for part in range(4):
             held = np.arange(m) % 4 == part
-            additive[held] = fit_additive(pairs.only(~held), np.ones((~held).sum())).differences(
-                pairs.members[held]
-            )
+            control = fit_additive(pairs.only(~held), np.ones((~held).sum()))
+            additive[held] = control.differences(pairs.members[held])
         columns.append(pairs.differences - additive)
     squares = without_size_effect(np.transpose(columns), sizes, n, slice(None)) ** 2
     # Smooth over neighbours by rank, so that a size with few pairs borrows from the sizes around it.

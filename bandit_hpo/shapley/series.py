@@ -21,39 +21,48 @@ from bandit_hpo.shapley.groups import Groups, by_panel, by_value
 from bandit_hpo.shapley.waves import chances, small_coalitions, wave_marginals
 from bandit_hpo.shapley.window import Window, find_window
 
-_SMALLEST = 1e-6  # shares below this part of the loads are computed to an absolute error
+_SMALLEST = 1e-4  # shares below this part of the loads are computed to an absolute error
 _FIRST_NODES, _MOST_NODES = 24, 1536
 _LATTICE_WORK = 200_000  # depth times distinct loads
 _FIRST_K, _LAST_K = 32, 2**16
 _FEW_LOADS = 600  # with no more than these, panels save nothing
+_MANY_MEMBERS = 10_000  # where this many fill the cap, the smallest coalitions weigh next to nothing
 _ECHO_BINS, _LAST_ECHO = 2**16, 4096
 
 
-def capped_shares(x: np.ndarray, cap: float, *, whole: bool) -> np.ndarray:
-    """The values, for loads that are not zero. `whole` says that they are whole numbers."""
+def capped_shares(x: np.ndarray, cap: float, *, whole: bool, company: float) -> np.ndarray:
+    """The values, for loads that are not zero.
+
+    `whole` says that they are whole numbers. `company` is the size of other values that these will be added
+    to, beside which smaller ones need fewer digits.
+    """
     window = find_window(x, cap)
     if window.low == window.high:
         return window.outside * x
     affordable = whole and window.depth * min(len(x), np.ptp(x) + 1) <= _LATTICE_WORK
     series = (_FiniteSeries if affordable else _EndlessSeries)(x, cap, window)
     surplus, gross, enough = min(x.sum(), cap) - min(0, cap), np.abs(x).sum(), len(x) // 2 + 1
-    nodes, below = enough if enough <= 1.5 * _FIRST_NODES else _FIRST_NODES, window.below
+    nodes = enough if enough <= 1.5 * _FIRST_NODES else _FIRST_NODES
+    least = max(company / gross, min(_SMALLEST, 1 / len(x)))
+    below = max(window.below, least)
     while True:
         p, weights = chances(min(nodes, enough), window.low, window.high)
         shares = window.outside * x + series.integral(p, weights, below)
         size, lack = np.abs(shares).sum(), surplus - shares.sum()
-        measured = max(size / gross, _SMALLEST)
-        if measured < below / 3:
+        measured = max(size / gross, least)
+        if measured < below / 2:
             below = measured
         # The values must add up, so what they lack shows whether there were nodes enough.
-        elif abs(lack) > 10 * series.tolerance * measured * gross and nodes < min(enough, _MOST_NODES):
+        elif abs(lack) > 15 * series.tolerance * measured * gross and nodes < min(enough, _MOST_NODES):
             nodes *= 2
         else:
             return shares + lack * np.abs(shares) / (size or 1)
 
 
 class _FiniteSeries:
-    tolerance = 1e-10
+    """For whole loads."""
+
+    tolerance = 4e-11
 
     def __init__(self, x: np.ndarray, cap: float, window: Window) -> None:
         period = 4 * math.ceil(window.depth) + 5  # odd, so that every wave but the first has a mirror image
@@ -75,12 +84,14 @@ class _FiniteSeries:
 
 
 class _EndlessSeries:
-    tolerance = 1e-7
-    _DAMPING = 18
+    """For real loads."""
+
+    tolerance = 6e-8
+    _DAMPING = 22
 
     def __init__(self, x: np.ndarray, cap: float, window: Window) -> None:
-        self._x, self._cap, self._period, self._typical = x, cap, 3 * window.depth, np.abs(x).mean()
-        self._meets_small = window.low == 0
+        self._x, self._cap, self._period, self._typical = x, cap, 3.2 * window.depth, np.abs(x).mean()
+        self._meets_small = window.low == 0 and len(x) * window.below < _MANY_MEMBERS
         self._examples = x[:: 1 + len(x) // 2000]
         self._bulk = 4 * np.quantile(np.abs(self._examples), 0.9)
         self._grouped = functools.cache(self._groups)
@@ -97,13 +108,16 @@ class _EndlessSeries:
             k = np.arange(start, end)
             s, doubled = _frequencies(k, self._period, self._DAMPING)
             groups = self._grouped(max(0, math.ceil(math.log2(self._bulk * abs(s[-1])))))
-            # A sum that fades out smoothly is wrong only for totals very near the cap.
-            fades = np.array([np.ones(len(k)), _fading(2 * k / end - 1), _fading(3 * k / end - 1.5)])
+            # A sum that fades out smoothly is wrong only for totals very near the cap. What fading sooner
+            # would change is measured in two phases, since it oscillates and either could vanish by chance.
+            fade = _fading(2 * k / end - 1)
+            band = fade - _fading(3 * k / end - 1.5)
+            amplitudes = -np.array([np.ones(len(k)), fade, band, 1j * band]) * doubled / s**2
             terms = wave_marginals(
-                groups, -s, self._cap, -fades * doubled / s**2, p[nodes], without_small=self._meets_small
+                groups, -s, self._cap, amplitudes, p[nodes], without_small=self._meets_small
             )
-            full, faded, sooner = weights[nodes, None] * terms.swapaxes(0, 1)
-            change = (np.abs(faded - sooner) / np.abs(groups.loads).clip(self._typical)).max(axis=1)
+            full, faded, *phases = weights[nodes, None] * terms.swapaxes(0, 1)
+            change = (np.hypot(*phases) / np.abs(groups.loads).clip(self._typical)).max(axis=1)
             echo = weights[nodes] * self._echo(end, p[nodes]) / 20  # a bound, where `change` is a sample
             goes_on = (np.maximum(change, echo) > allowed) & (end < _LAST_K)
             if end == _LAST_K and change.sum() > 20 * allowed:
@@ -116,12 +130,9 @@ class _EndlessSeries:
             found[groups] = found.get(groups, 0) + np.where(goes_on[:, None], full, faded).sum(axis=0)
             nodes, start, end = nodes[goes_on], end, 2 * end
         shares = np.sum([groups.spread(values) for groups, values in found.items()], axis=0)
-        # The smallest coalitions are heavy points, which waves fit slowly; they are added as they are.
-        return (
-            shares + weights @ small_coalitions(p, len(self._x)) @ self._small
-            if self._meets_small
-            else shares
-        )
+        if self._meets_small:  # they are heavy points, which waves fit slowly, so they are added as they are
+            shares += weights @ small_coalitions(p, len(self._x)) @ self._small
+        return shares
 
     def _groups(self, halvings: int) -> Groups:
         repeats = halvings > 2 and 8 * len(np.unique(self._examples)) < len(self._examples)

@@ -15,9 +15,9 @@ _ENUMERATED_PLAYERS = 20
 def shedding_shares(loads: ArrayLike, limit: ArrayLike) -> np.ndarray:
     """Each player's Shapley share of the load above `limit`, summed over periods, in the unit of the loads.
 
-    The shares add up to the excess. The error of each is below 1e-5 of it, or of the mean share if that is
-    more. An exporter's share is negative: it is paid for the excess that it takes away, also in a period
-    that stayed within the limit because of it.
+    The shares add up to the excess. The error of each is below 1e-5 of it or of the mean share, or 1e-9 of
+    the mean load, whichever is most. An exporter's share is negative: it is paid for the excess that it takes
+    away, also in a period that stayed within the limit because of it.
 
     Args:
         loads: (players,) or (periods, players). Negative for export.
@@ -29,9 +29,10 @@ def shedding_shares(loads: ArrayLike, limit: ArrayLike) -> np.ndarray:
     if table.shape[1] <= _ENUMERATED_PLAYERS:
         return _enumerated(table[at_risk], limits[at_risk])
     shares = np.zeros(table.shape[1])
+    mean_excess = (table.sum(axis=1) - limits).clip(0).sum() / max(len(at_risk), 1)
     for period in at_risk:
         active = table[period] != 0
-        shares[active] += _one_period(table[period, active], limits[period])
+        shares[active] += _one_period(table[period, active], limits[period], mean_excess)
     return shares
 
 
@@ -42,22 +43,24 @@ def _enumerated(table: np.ndarray, limits: np.ndarray) -> np.ndarray:
     return exact_values(worths)
 
 
-def _one_period(x: np.ndarray, limit: float) -> np.ndarray:
+def _one_period(x: np.ndarray, limit: float, mean_excess: float) -> np.ndarray:
     if len(x) <= _ENUMERATED_PLAYERS:
         return _enumerated(x[None], np.array([limit]))
     excess, export = x.sum() - limit, -x.sum(where=x < 0)
     # Read each order of arrival backwards, and the game becomes min(total, excess). It is also the total
     # less min(total, limit). The form with the smaller cap is quicker, and keeps small shares accurate.
     cap = min(excess, limit)
-    if cap + export <= 0:
+    slack = cap + export
+    if slack <= 0:
         return x * (limit < excess)
     unit = _common_unit(x)
     scale = unit or np.abs(x).max()
-    scaled = np.round(x / scale) if unit else x / scale
-    # A load that alone takes every coalition past the cap might as well be smaller.
-    ceiling = 2 * (cap + export) / scale
+    scaled, slack = np.round(x / scale) if unit else x / scale, slack / scale
+    # A load whose presence, or an export whose absence, takes every coalition past the cap can be smaller.
+    ceiling = math.ceil(2 * slack) if unit else 2 * slack
+    scaled = scaled.clip(-ceiling, ceiling)
     shares = scale * capped_shares(
-        scaled.clip(max=math.ceil(ceiling) if unit else ceiling), cap / scale, whole=bool(unit)
+        scaled, slack + scaled.sum(where=scaled < 0), whole=bool(unit), company=mean_excess / scale
     )
     return x - shares if limit < excess else shares
 

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def allocate(total: float, priority: np.ndarray, capacity: np.ndarray) -> np.ndarray:
-    """Shares of `total` in proportion to a positive `priority`. What a stratum cannot hold goes to the rest."""
+    """Shares of `total` by a positive `priority`. What a stratum cannot hold goes to the rest."""
     full = np.zeros(len(priority), dtype=bool)
     while not full.all():
         shares = np.where(full, capacity, priority * (total - capacity[full].sum()) / priority[~full].sum())
@@ -25,7 +25,7 @@ def random_coalitions(sizes: np.ndarray, n_players: int, rng: np.random.Generato
 
 
 class Urn:
-    """Draws ways to split the players in two, never the same one twice. A split is named by its smaller side."""
+    """Draws splits of the players in two, each named by its smaller side, and never the same one twice."""
 
     def __init__(self, n_players: int, rng: np.random.Generator) -> None:
         self._n_players, self._rng = n_players, rng

@@ -46,20 +46,23 @@ def wave_marginals(
 ) -> np.ndarray:
     """Mean marginal contributions, (len(p), G, loads), to G games.
 
-    Game g is Re sum_k amplitudes[g, k] exp(s_k (x(S) - origin)). `without_small` leaves out the part that
-    comes from `small_coalitions`.
+    Game g is Re sum_k amplitudes[g, k] exp(s_k (x(S) - origin)), and every s has the same real part.
+    `without_small` leaves out the part that comes from `small_coalitions`.
     """
-    n = round(groups.counts.sum())
+    counts = groups.counts
+    # Each factor is divided by its value without the oscillation, so that the product cannot overflow.
+    sizes = 1 + np.outer(p, np.expm1(s[0].real * groups.loads))
+    log_sizes, n = np.log(sizes) @ counts, round(counts.sum())
     found = np.zeros((len(p), len(amplitudes), len(groups.loads)))
     small = np.zeros((2, *found.shape[1:]))
     for part in batches(len(s), len(groups.loads), _CACHE_CELLS):
         e, shift = np.exp(np.outer(groups.loads, s[part])) - 1, -s[part] * origin
-        for node, chance in enumerate(p):
-            factors = chance * e
-            factors += 1
-            waves = amplitudes[:, part] * groups.product(factors, shift)
-            found[node] += (waves @ np.divide(e, factors, out=factors).T).real
+        for node, size in enumerate(sizes[..., None]):
+            factors = (e.view(float) * (p[node] / size)).view(complex)
+            factors.real += 1 / size
+            waves = amplitudes[:, part] * groups.product(factors, shift + log_sizes[node])
+            found[node] += (waves @ np.divide(e, factors, out=factors).T).real / size.T
         if without_small:
             waves = amplitudes[:, part] * np.exp(shift)
-            small += np.real([waves @ e.T, (waves * (groups.counts @ e + n - 1)) @ e.T - waves @ e.T**2])
+            small += np.real([waves @ e.T, (waves * (counts @ e + n - 1)) @ e.T - waves @ e.T**2])
     return found - np.tensordot(small_coalitions(p, n), small, 1) if without_small else found

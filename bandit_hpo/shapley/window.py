@@ -49,11 +49,11 @@ def find_window(x: np.ndarray, cap: float) -> Window:
     depth = min(cap + export, (down - mean.clip(max=0))[first : last + 1].max())
     outside = _P[first] * (side[0] > 0) + (1 - _P[last]) * (side[-1] > 0)
     below = np.trapezoid(ndtr(-mean[1:-1] / np.sqrt(variance[1:-1])), _P[1:-1])
-    return Window(_P[first], _P[last], depth, outside, max(below, 1e-2 / len(x)))
+    return Window(_P[first], _P[last], depth, outside, below)
 
 
 def _surely_above(x: np.ndarray, level: float) -> float:
-    """A p past which Y exceeds `level`, by Chernoff's bound. It is the tighter one if few loads fill the cap."""
+    """A p past which Y exceeds `level`, by Chernoff's bound, the tighter if few loads fill the cap."""
     step = np.abs(x).max() / _LEVELS
     counts = np.bincount((x / step + _LEVELS).astype(np.intp), minlength=2 * _LEVELS + 1)
     tilts = np.geomspace(0.01, 300, 24) / (step * _LEVELS)

@@ -70,9 +70,12 @@ def test_a_meter_that_joins_after_spring_keeps_the_others_clock():
 
 
 def test_columns_that_are_not_meters_are_left_out_and_named(write):
-    meters = simulate("2024-06-01", names=("Day nursery", "Solar farm", "Total Energies", "T", "silent"))
+    meters = simulate(
+        "2024-06-01", names=("Day nursery", "Solar farm", "Total Energies", "T", "Unit C", "HR", "silent")
+    )
     meters["silent"] = np.nan
     extras = {"Total (kWh)": 1.5, "Temperature °C": 12.5, "Price (EUR/kWh)": 0.25, "tariff": "Low"}
+    extras |= {"Site": 7, "Settlement Period": np.arange(len(meters)) % 48 + 1}
     table = meters.assign(feeder=meters.sum(axis=1), **extras).tz_localize(None).reset_index()
     notes = " ".join(assert_gives(write(table.to_csv()), meters).attrs["notes"])
     assert all(repr(name) in notes for name in ["feeder", *extras])
@@ -89,6 +92,13 @@ def test_numbers_can_name_the_meters(write):
     meters = simulate(names=("1200023305967", "0012", "7"))
     assert_gives(write(wide(meters)), meters)
     assert_gives(write(long(meters).rename(columns={"meter": "who"}).to_csv(index=False)), meters)
+
+
+def test_one_name_encoded_in_two_ways_is_one_meter():
+    meters = simulate("2024-06-01", names=("Café 1", "b"))
+    rows = long(meters)
+    rows.loc[:5, "meter"] = "Cafe\u0301\u00a01"
+    assert_gives(rows, meters)
 
 
 def test_files_divide_the_meters_or_the_time(write):

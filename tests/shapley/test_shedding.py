@@ -111,6 +111,15 @@ def test_a_million_meters_follow_the_limit_theorem():
     np.testing.assert_allclose(shares, x * (0.2 + 0.3 * (x @ x / total - x) / total), rtol=1e-7)
 
 
+@pytest.mark.parametrize("n", [24, 400])
+@pytest.mark.parametrize("slack", [1e-3, 0.5, 5])
+def test_importers_who_barely_pass_the_limit_among_exporters(n, slack):
+    x = LOADS["exporters"](np.random.default_rng(0), n)
+    limit = x.clip(0).sum() - slack
+    truth = by_halves(x, limit) if n < 30 else 0  # the rare coalition over the limit weighs next to nothing
+    np.testing.assert_allclose(shedding_shares(x, limit), truth, rtol=1e-5, atol=1e-9)
+
+
 def test_half_the_total_is_shared_in_proportion():
     x = np.random.default_rng(0).lognormal(0, 1, 70)
     assert_accurate(shedding_shares(x, x.sum() / 2), x / 2)

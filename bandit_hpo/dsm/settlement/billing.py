@@ -51,9 +51,10 @@ def settle(
     limits = terms.limits(limit, metering)
     gaps = find_gaps(read, metering, missing)
     if missing == "refuse" and len(gaps):
+        meter, time = names[gaps["meter"][0]], metering.times[gaps["first"][0]]
         raise ValueError(
-            f"{counted(gaps['intervals'].sum(), 'reading')} missing, the first of {quoted(names[gaps['meter'][0]])} "
-            f"at {metering.times[gaps['first'][0]].isoformat()}; supply them, or pass missing='estimate'"
+            f"{counted(gaps['intervals'].sum(), 'reading')} missing, the first of {quoted(meter)} at "
+            f"{time.isoformat()}; supply them, or pass missing='estimate'"
         )
     loads, estimated = filled(read, gaps, metering)
 

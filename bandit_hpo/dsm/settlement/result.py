@@ -25,8 +25,8 @@ class Settlement:
         bills: For each meter: its `bill` and the `pro_rata` split, which both add up to `penalty`; its share
             `excess_kwh`; its `energy_kwh`; and how many readings were `missing`, `estimated`, and
             `estimated_when_billed`. A meter with no readings at all has NaN, not 0, for a bill.
-        periods: For each interval: `load_kwh`, of which `estimated_kwh`; `limit_kwh`; `excess_kwh`; the `price`
-            per kWh; the `penalty`; and whether it was `billed`.
+        periods: For each interval: `load_kwh`, of which `estimated_kwh`; `limit_kwh`; `excess_kwh`; the
+            `price` per kWh; the `penalty`; and whether it was `billed`.
         gaps: For each run of missing readings: `meter`, `start`, `end`, `intervals` and `treatment`.
         unit: That of the readings, or None if they were taken for kWh.
         notes: How the files were read.
@@ -66,7 +66,7 @@ class Settlement:
         periods, found = self.periods, []
         if self.unit is None:
             found.append(
-                "The readings state no unit, and were taken as kWh; if they are not, pass unit='kW' or another."
+                "The readings state no unit, and were taken as kWh; if that is wrong, pass unit='kW'"
             )
         if unlimited := periods["limit_kwh"].isna().sum():
             found.append(f"No limit was given for {counted(unlimited, 'interval')}, which are not billed.")
@@ -75,15 +75,15 @@ class Settlement:
             lost = f"{counted(runs['intervals'].sum(), 'missing reading')} of {counted(len(meters), 'meter')}"
             found.append(
                 {
-                    ESTIMATED: f"Estimated {lost}. Were they zero, the penalty would be {self._metered_penalty()}.",
+                    ESTIMATED: f"Estimated {lost}. At zero, the penalty would be {self._metered_penalty()}.",
                     ZERO: f"Billed {lost} as zero.",
-                    ABSENT: f"Did not bill {lost} that began over a week late or ended over a week early.",
+                    ABSENT: f"Did not bill {lost} that began over a week late or ended a week early.",
                     SILENT: f"There are no readings of {listed(meters)}, and so no bill.",
                 }[str(treatment)]
             )
         if averted := (periods["billed"] & ~self.exceeded).sum():
             found.append(
-                f"Export kept {counted(averted, 'interval')} within the limit, for which the importers pay the "
+                f"Export kept {counted(averted, 'interval')} within the limit, for which importers pay "
                 "exporters; to leave those out, pass only_exceeded=True"
             )
         return found
