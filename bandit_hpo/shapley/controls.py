@@ -57,7 +57,7 @@ def hats(x: np.ndarray, knots: np.ndarray) -> sparse.csr_array:
 def without_size_effect(
     columns: np.ndarray, sizes: np.ndarray, n: int, fitted: np.ndarray | slice
 ) -> np.ndarray:
-    """`columns` (m, k), less a function of size that is fitted to some rows. Such a game favours no player."""
+    """`columns` (m, k), less a function of size fitted to some rows. Such a game favours no player."""
     ordered = np.sort(sizes[fitted])
     knots = np.unique([1, *ordered[_PAIRS_A_KNOT:-_PAIRS_A_KNOT:_PAIRS_A_KNOT], max(2, (n - 1) // 2)])
     basis = sparse.diags_array((2 * sizes < n).astype(float)) @ hats(

@@ -53,7 +53,7 @@ def capped_shares(x: np.ndarray, cap: float, *, whole: bool, company: float) -> 
         if measured < below / 2:
             below = measured
         # The values must add up, so what they lack shows whether there were nodes enough.
-        elif abs(lack) > 15 * series.tolerance * measured * gross and nodes < min(enough, _MOST_NODES):
+        elif abs(lack) > 10 * series.tolerance * measured * gross and nodes < min(enough, _MOST_NODES):
             nodes *= 2
         else:
             return shares + lack * np.abs(shares) / (size or 1)
@@ -86,11 +86,12 @@ class _FiniteSeries:
 class _EndlessSeries:
     """For real loads."""
 
-    tolerance = 6e-8
     _DAMPING = 22
 
     def __init__(self, x: np.ndarray, cap: float, window: Window) -> None:
         self._x, self._cap, self._period, self._typical = x, cap, 3.2 * window.depth, np.abs(x).mean()
+        # This bounds the last change. The error is many times that, the more so where coalitions are few.
+        self.tolerance = 1e-7 * min(1, len(x) / 100) ** 2
         self._meets_small = window.low == 0 and len(x) * window.below < _MANY_MEMBERS
         self._examples = x[:: 1 + len(x) // 2000]
         self._bulk = 4 * np.quantile(np.abs(self._examples), 0.9)
@@ -119,8 +120,10 @@ class _EndlessSeries:
             full, faded, *phases = weights[nodes, None] * terms.swapaxes(0, 1)
             change = (np.hypot(*phases) / np.abs(groups.loads).clip(self._typical)).max(axis=1)
             echo = weights[nodes] * self._echo(end, p[nodes]) / 20  # a bound, where `change` is a sample
-            goes_on = (np.maximum(change, echo) > allowed) & (end < _LAST_K)
-            if end == _LAST_K and change.sum() > 20 * allowed:
+            doubt = np.maximum(change, echo)
+            # The nodes that stop together share the allowance, because their errors can have one sign.
+            goes_on = (np.sort(doubt).cumsum()[doubt.argsort().argsort()] > allowed) & (end < _LAST_K)
+            if end == _LAST_K and change.sum() > 1e-6 * below:
                 warnings.warn(
                     "so many coalitions are within a hair of the limit that a share may be off by more "
                     "than 1e-5; round the loads to fewer digits, and the shares are exact",
@@ -157,8 +160,8 @@ class _EndlessSeries:
         if end > _LAST_ECHO:
             return np.zeros(len(p))
         now, spread = np.median(self._decay[end // 2 : end]), (p * (1 - p))[:, None]
-        k = end // 2 + np.flatnonzero(self._decay[end // 2 :] < 0.6 * now)
-        heights = np.exp(-spread * self._decay[k]) * (spread * (now - self._decay[k]) > 2)
+        k = end // 2 + np.flatnonzero(self._decay[end // 2 :] < 0.75 * now)
+        heights = np.exp(-spread * self._decay[k]) * (spread * (now - self._decay[k]) > 0.5)
         return heights @ (self._period / self._typical / (np.pi * k) ** 2)
 
 

@@ -12,6 +12,7 @@ LOADS = {
     "lognormal": lambda rng, n: rng.lognormal(0, 0.75, n),
     "heavy tail": lambda rng, n: rng.lognormal(0, 2, n),
     "nearly whole": lambda rng, n: rng.integers(1, 4, n) + rng.normal(0, 1e-4, n),
+    "roughly whole": lambda rng, n: rng.integers(1, 4, n) + rng.normal(0, 0.12, n),
     "one giant": lambda rng, n: np.append(rng.lognormal(0, 0.5, n - 1), n / 2),
     "exporters": lambda rng, n: rng.lognormal(0, 0.75, n) * rng.choice([1, 1, 1, -1], n),
 }
