@@ -32,20 +32,23 @@ def on_the_wall_clock(grid):
     hourly = hourly[: pd.Timestamp(grid.test_from) + pd.Timedelta(hours=YEAR - 1)]
     hourly = hourly[hourly.index[0].ceil("D") :]
     times, known = hourly.index, holidays.country_holidays(grid.country)
+    # Not by `local_scaler_type`: a flag that is not exactly 0 or 1 makes the peer's window scalers diverge.
+    before = hourly[times < grid.test_from]
+    scaled = ((hourly - before.mean()) / before.std()).interpolate()
     covariates = {
-        "temperature": hourly["temperature_c"].interpolate(),
+        "temperature": scaled["temperature_c"],
         "holiday": [float(date in known) for date in times.date],
         "weekend": 1.0 * (times.day_of_week >= 5),
     }
     turns = {"day": times.hour / 24, "week": times.day_of_week / 7, "year": times.day_of_year / 365.25}
     for name, turn in turns.items():
         covariates |= {f"{name}_sin": np.sin(2 * np.pi * turn), f"{name}_cos": np.cos(2 * np.pi * turn)}
-    frame = pd.DataFrame({"unique_id": 0, "ds": times, "y": hourly["load_mw"].interpolate(), **covariates})
-    return frame.reset_index(drop=True), list(covariates), hourly["load_mw"]
+    frame = pd.DataFrame({"unique_id": 0, "ds": times, "y": scaled["load_mw"], **covariates})
+    return frame.reset_index(drop=True), list(covariates), hourly["load_mw"], before["load_mw"]
 
 
 def race(name, grid, seconds, quick):
-    frame, covariates, actual = on_the_wall_clock(grid)
+    frame, covariates, actual, before = on_the_wall_clock(grid)
     start, kind, trials = time.process_time(), getattr(auto, name), []
     default = kind.get_default_config(h=24, backend="optuna")
     quiet = {"enable_progress_bar": False, "enable_model_summary": False, "logger": False}
@@ -70,10 +73,11 @@ def race(name, grid, seconds, quick):
         num_samples=1000,
         callbacks=[stop_in_time],
     )
-    forecasts = NeuralForecast([model], freq="h", local_scaler_type="standard").cross_validation(
+    forecasts = NeuralForecast([model], freq="h").cross_validation(
         frame, n_windows=None, val_size=YEAR, test_size=YEAR, step_size=24
     )
-    mape = 100 * (forecasts.set_index("ds")[name] / actual - 1).abs().mean()
+    load = forecasts.set_index("ds")[name] * before.std() + before.mean()
+    mape = 100 * (load / actual - 1).abs().mean()
     return name, len(trials), f"{mape:.2f}%", f"{time.process_time() - start:.0f} s"
 
 

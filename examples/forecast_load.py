@@ -10,8 +10,8 @@ from bandit_hpo.data import demo_series, with_outlook
 from bandit_hpo.forecast import Forecaster, tune_forecaster
 
 year = demo_series()
-series = replace(year, frame=year.frame[:"2014-04-30 13:30"])  # up to midnight in Melbourne
-tomorrows_weather = year.frame.loc["2014-04-30":"2014-05-01", ["temperature"]]
+series = replace(year, frame=year.frame["2014-05-01":"2014-09-30 13:30"])  # up to midnight in Melbourne
+tomorrows_weather = year.frame.loc["2014-09-30":"2014-10-01", ["temperature"]]
 
 with tempfile.TemporaryDirectory() as out:
     result = tune_forecaster(series, country="AU-VIC", trials=2, seed=0, out=out)

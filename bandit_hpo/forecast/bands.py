@@ -4,15 +4,16 @@ An error is modelled as a usual size for its lead and hour, times how large erro
 a draw from one distribution. So the bands widen when the model meets a season or a regime that is new to it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from bandit_hpo.forecast.correction import by_day, settled_change
+from bandit_hpo.forecast.calendar import DAY, HOUR
 from bandit_hpo.forecast.examples import DAY_HOURS, Examples
-from bandit_hpo.forecast.timeline import Floats
+from bandit_hpo.forecast.timeline import Floats, Rows
 
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
 HALF_LIFE_DAYS = 7
@@ -75,3 +76,17 @@ def recent_scale(examples: Examples, change: Floats, sizes: Floats) -> Floats:
         total, weight = (np.convolve(values, weights)[days] for values in (daily, counts > 0))
         scale[group] = (PRIOR_DAYS + total) / (PRIOR_DAYS + weight)
     return scale
+
+
+def settled_change(examples: Examples) -> Floats:
+    """The true change, where it is known by the end of its date. An interval can straddle midnight."""
+    return np.where(examples.hours + examples.task.step / HOUR <= 24 + 1e-9, examples.change, np.nan)
+
+
+def by_day(examples: Examples, keys: Rows) -> Iterator[tuple[Rows, Rows, int]]:
+    """For each lead and key: its examples, their days, and how many days an error takes to be known."""
+    days = (examples.dates - examples.dates.min()) // np.timedelta64(1, "D")
+    groups = pd.Series(days).groupby([examples.leads, keys]).indices
+    for group in map(np.asarray, groups.values()):
+        notice = examples.task.notices[examples.leads[group[0]]]
+        yield group, days[group], 1 + int(np.ceil(notice / DAY))

@@ -19,7 +19,7 @@ import pandas as pd
 import scipy.linalg
 from numpy.typing import NDArray
 
-from bandit_hpo.forecast.calendar import DAY, HOUR
+from bandit_hpo.forecast.bands import at, by_day, recent_scale, settled_change
 from bandit_hpo.forecast.examples import Examples
 from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.timeline import Floats, Rows
@@ -48,8 +48,11 @@ class Smoother(NamedTuple):
 
 
 def corrected(changes: Floats, examples: Examples, smoothers: Iterable[Smoother], sizes: Floats) -> Floats:
-    """`changes`, (models, examples), each corrected by its own errors. `sizes` are each example's usual."""
-    errors = (settled_change(examples) - changes).clip(-LARGEST_ERROR * sizes, LARGEST_ERROR * sizes)
+    """`changes`, (models, examples), each corrected by its own errors. `sizes` are those of `Bands`."""
+    # The cut-off follows recent errors, so that a lasting shift is soon learnt in full.
+    scales = np.array([recent_scale(examples, change, sizes) for change in changes])
+    limits = LARGEST_ERROR * at(sizes, examples) * scales
+    errors = (settled_change(examples) - changes).clip(-limits, limits)
     result = changes.copy()
     with one_thread():
         for sources, source_days, targets, target_days, weights in smoothers:
@@ -91,17 +94,3 @@ def filter_weights(inputs: pd.DataFrame, is_seen: NDArray[np.bool_], delay: int)
     kernel += (BIAS * np.exp(-ages / BIAS_DAYS))[apart] + np.diag(np.where(is_seen, 1, _UNSEEN))
     factor = scipy.linalg.cholesky(kernel, lower=True)
     return scipy.linalg.solve_triangular(factor, (factor * (apart >= delay)).T, lower=True, trans="T").T
-
-
-def settled_change(examples: Examples) -> Floats:
-    """The true change, where it is known by the end of its date. An interval can straddle midnight."""
-    return np.where(examples.hours + examples.task.step / HOUR <= 24 + 1e-9, examples.change, np.nan)
-
-
-def by_day(examples: Examples, keys: Rows) -> Iterator[tuple[Rows, Rows, int]]:
-    """For each lead and key: its examples, their days, and how many days an error takes to be known."""
-    days = (examples.dates - examples.dates.min()) // np.timedelta64(1, "D")
-    groups = pd.Series(days).groupby([examples.leads, keys]).indices
-    for group in map(np.asarray, groups.values()):
-        notice = examples.task.notices[examples.leads[group[0]]]
-        yield group, days[group], 1 + int(np.ceil(notice / DAY))

@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 import pandas as pd
 
-from bandit_hpo.forecast.bands import Bands, at
+from bandit_hpo.forecast.bands import Bands
 from bandit_hpo.forecast.baselines import gradient_boosting, seasonal_naive
 from bandit_hpo.forecast.correction import corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import Ensemble
@@ -61,7 +61,7 @@ def evaluate(
         ridge.predict(test),
         gradient_boosting(past, test, seed=objective.seed),
     ]
-    change, *rivals = corrected(np.array(raw), test, smoothers_of(test, ridge), at(tested.bands.sizes, test))
+    change, *rivals = corrected(np.array(raw), test, smoothers_of(test, ridge), tested.bands.sizes)
     forecast = tested.table(record, test, change)
     forecast.insert(0, "actual", record.readings[test.rows])
     if problem.task.horizon > 1:

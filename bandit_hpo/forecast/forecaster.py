@@ -98,7 +98,7 @@ class Forecaster:
         if self.ensemble.ridge is None:
             return change
         smoothers = smoothers_of(examples, self.ensemble.ridge)
-        return corrected(change[None], examples, smoothers, at(self.bands.sizes, examples))[0]
+        return corrected(change[None], examples, smoothers, self.bands.sizes)[0]
 
     def table(self, record: Record, examples: Examples, change: Floats) -> pd.DataFrame:
         """The forecast and its quantiles, a row for each example."""

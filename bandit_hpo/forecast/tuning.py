@@ -9,7 +9,7 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.arguments import check_count
-from bandit_hpo.forecast.bands import at, usual_sizes
+from bandit_hpo.forecast.bands import usual_sizes
 from bandit_hpo.forecast.correction import Smoother, corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import fit_members
 from bandit_hpo.forecast.member import Batches
@@ -41,7 +41,7 @@ class Objective:
         self.validation = problem.sample(problem.split.validation)
         self._ridge = SlotRidge.fit(self.training)
         self.ridge_change = self._ridge.predict(self.validation)
-        self._error_sizes = at(usual_sizes([(self.validation, self.ridge_change)]), self.validation)
+        self._error_sizes = usual_sizes([(self.validation, self.ridge_change)])
         # The MAE and the validation changes of the best trials that ran in this process, by their seeds.
         self._best: dict[int, tuple[float, Floats]] = {}
 

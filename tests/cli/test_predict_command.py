@@ -98,8 +98,9 @@ def test_what_is_missing_is_named_in_one_line(capsys, args, cause):
 
 
 def test_a_forecast_imports_nothing_that_only_training_needs():
+    args = [*COMMAND, "--weather", "tomorrow.csv"]
     code = (
-        f"import sys; from bandit_hpo.cli import main; assert not main({[*COMMAND, '--weather', 'tomorrow.csv']});"
+        f"import sys; from bandit_hpo.cli import main; assert not main({args});"
         "sys.exit(str({'sklearn', 'plotly', 'torch._dynamo'} & set(sys.modules) or '') or None)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

@@ -52,9 +52,9 @@ def years(simulate):
     return problem.examples(np.arange(8 * 24, 899 * 24))
 
 
-def test_a_lasting_bias_is_learnt_and_kept_over_the_years(years):
+def test_a_bias_of_ten_usual_errors_is_learnt_and_kept_over_the_years(years):
     examples = years.with_inputs(("temperature", "weekday_6"))
-    biased, sizes = examples.change[None] - 0.1, np.ones(len(examples.rows))
+    biased, sizes = examples.change[None] - 0.1, np.full((1, 24), 0.01)
     smoothers = correction.smoothers_of(examples, SlotRidge.fit(examples))
     left = examples.change - correction.corrected(biased, examples, smoothers, sizes)[0]
     np.testing.assert_allclose(left[:24], 0.1)

@@ -48,7 +48,7 @@ def test_a_version_1_model_still_gives_its_stored_forecasts(sample_series, tmp_p
 def test_a_version_1_study_opens_but_is_not_resumed(sample_series, tmp_path):
     run = Path(shutil.copytree(SAMPLES / "v1", tmp_path / "run"))
     assert load_study(run / "study.journal").best_value == pytest.approx(8.60303)
-    with pytest.raises(ValueError, match="another release's search.*give another folder"):
+    with pytest.raises(ValueError, match=r"another release's search.*give another folder"):
         tune_forecaster(sample_series, country="FR", out=run)
     assert contents(run) == contents(SAMPLES / "v1")
 

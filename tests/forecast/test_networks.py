@@ -25,7 +25,8 @@ class Small(nn.Module):
 
     def __init__(self, shapes, *, width, drop, rate=0.0):
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(shapes.n_features, width), nn.Dropout(rate), nn.Linear(width, 1))
+        first = nn.Linear(shapes.n_features, width)
+        self.layers = nn.Sequential(first, nn.Dropout(rate), nn.Linear(width, 1))
 
     def forward(self, batch):
         return self.layers(batch.features)[..., 0]

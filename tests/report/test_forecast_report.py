@@ -59,7 +59,7 @@ def test_a_browser_draws_every_figure_offline(path, tmp_path):
     drawn = Page(done.stdout)
     assert sum("js-plotly-plot" in attributes.get("class", "") for _, attributes in drawn.tags) == N_FIGURES
     assert {"80% band", "Mon", "Best so far", MARKUP} <= set(drawn.text)
-    assert any(text.startswith("learning_rate: 0.004") for text in drawn.text)
+    assert any(text.startswith("learning_rate: 0.003") for text in drawn.text)
     assert "img" not in dict(drawn.tags)
     assert "Uncaught" not in done.stderr
     assert "Content Security Policy" not in done.stderr
