@@ -165,7 +165,6 @@ def _write(result: "Simulation", readings: dict[str, str], notes: list[str], sum
 app = typer.Typer(
     help="Make a fleet of water heaters follow a load target, with comfort kept.",
     epilog="Example: `bandit-hpo heaters plan --window 18:00-20:00`",
-    no_args_is_help=True,
     rich_markup_mode="markdown",
 )
 app.command(epilog=heaters_plan.EXAMPLES)(heaters_plan.plan)

@@ -125,7 +125,7 @@ def _write(
         # The summary is there only while all the other files belong with it.
         (out / o.SUMMARY).unlink(missing_ok=True)
         save_plan(result, out / o.PLAN)
-        write_atomically(out / POLICY, csv_text(result.table().round(5)))
+        write_atomically(out / POLICY, csv_text(result.table(), float_format="%.6g"))
         write_atomically(out / o.LOAD, csv_text(summaries.loads(result), float_format="%.6g"))
         write_heater_report(result, out / o.REPORT, flexibility=answers, notes=notes)
         write_atomically(out / o.SUMMARY, summary + "\n")

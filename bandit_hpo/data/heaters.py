@@ -160,7 +160,9 @@ def _local(path: Source, column: str | None, notes: list[str], options: dict[str
         raise ValueError("hot water follows the local clock; pass tz='Europe/Paris' or another zone")
     frame = read_meters(path, load=column, **options)
     notes += [note for note in frame.attrs["notes"] if note not in notes and "not meters" not in note]
-    return frame.tz_convert(frame.attrs["tz"])
+    return frame.rename(columns=lambda name: "heater" if frame.shape[1] == 1 else name).tz_convert(
+        frame.attrs["tz"]
+    )
 
 
 def _named(columns: list[str], subject: frozenset[str], other: frozenset[str]) -> str | None:

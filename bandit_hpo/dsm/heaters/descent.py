@@ -26,9 +26,9 @@ MAX_ITERATIONS = 400
 _FIRST_STEP, _GROWTH = 8.0, 5.0
 _CAUGHT_UP = 0.3  # in nats of G that a Newton step would still gain
 _REFRESH = 12  # iterations between exact second derivatives, at most
-# A gap under `tolerance` times this is also small enough. By default that is half the noise of 100,000
+# A gap under `tolerance` times this a step is also small enough. By default that is half the noise of 100,000
 # heaters, and to chase it would spend switches on what only the model can see.
-_NOISE = 0.1
+_NOISE = 7e-4
 
 
 @dataclass(frozen=True)
@@ -39,38 +39,45 @@ class Solution:
 
 
 def descend(problem: Problem, fallback: Sequence[np.ndarray], *, tolerance: float) -> Solution:
-    """The best policies that keep the limits, to a duality gap of `tolerance` times the error.
+    """Policies that keep the limits, with an error within `tolerance` of the least.
 
     They are never worse than the policies `fallback`, if those keep the limits.
     """
-    best = problem.follow(fallback)
-    first_error = problem.error(best)
-    error, bound = first_error if problem.kept(best) else np.inf, 0.0
-    slack = max(tolerance * min(_NOISE, 3 * first_error), 1e-12)
-    total_step = _FIRST_STEP / max(np.sqrt(first_error), 0.25)
-    point = problem.respond(np.zeros(len(problem.aims)))
-    iteration, refresh_at = 0, 0
+    first = problem.follow(fallback)
+    first_error = problem.error(first)
+    slack = max(tolerance * min(_NOISE * len(problem.clock), 3 * first_error), 1e-12)
+    records = [(first_error if problem.kept(first) else np.inf, first.policies)]
+    bound, total_step = 0.0, _FIRST_STEP / max(np.sqrt(first_error), 0.25)
+    point = problem.respond(np.zeros(len(problem.limits)))
+    iteration, refreshed, shortened = 0, -_REFRESH, False
     with one_thread():
-        while iteration < MAX_ITERATIONS and not error - bound <= tolerance * bound + slack:
-            if iteration >= refresh_at:
-                curvature, refresh_at = problem.curvature(point), iteration + _REFRESH
+        while iteration < MAX_ITERATIONS and records[-1][0] > (1 + tolerance) * bound + slack:
+            if iteration - refreshed >= (2 if shortened else _REFRESH):
+                curvature, refreshed = problem.curvature(point), iteration
+            allowed = tolerance * problem.error(point) + slack
+            problem.narrow_margin(point.prices / total_step, cost=allowed / 4)
             direction, gain = _newton(problem, point, curvature, total_step)
             if gain < _CAUGHT_UP:
                 lower, softness = problem.certificate(point, total_step)
                 bound = max(bound, lower)
+                if records[-1][0] <= (1 + tolerance) * bound + slack:
+                    break
                 # Once the soft response is nearly a best response, a longer step only adds rounding error.
-                if 2 * softness > tolerance * bound + slack:
+                if softness > allowed / 2:
                     total_step *= _GROWTH
                     direction, gain = _newton(problem, point, curvature, total_step)
             new, shortened = _line_search(problem, point, direction, gain, total_step)
-            iteration += 1
-            if shortened:
-                refresh_at = min(refresh_at, max(iteration, refresh_at - _REFRESH + 2))
             curvature = _updated(curvature, new.prices - point.prices, point.totals - new.totals)
-            point = new
-            if problem.kept(point) and problem.error(point) < error:
-                best, error = point, problem.error(point)
-    return Solution(best.policies, max(problem.error(best) - bound, 0.0), iteration)
+            point, iteration = new, iteration + 1
+            if problem.kept(point) and problem.error(point) < records[-1][0]:
+                rival = (1 + tolerance) * problem.error(point) + slack
+                records = [old for old in records if old[0] <= rival] + [
+                    (problem.error(point), point.policies)
+                ]
+    # The earliest that is good enough is the nearest to the thermostat.
+    enough = max((1 + tolerance) * bound + slack, records[-1][0])
+    error, policies = next(record for record in records if record[0] <= enough)
+    return Solution(policies, max(error - bound, 0.0) if np.isfinite(error) else np.nan, iteration)
 
 
 def _newton(problem: Problem, point: Point, curvature: np.ndarray, step: float) -> tuple[np.ndarray, float]:

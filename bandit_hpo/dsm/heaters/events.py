@@ -1,7 +1,8 @@
 """From heaters' readings to counts of draws.
 
-The model takes draws in different steps to be independent. A bath that spans two steps is therefore counted
-as one large draw: as two small ones it would never empty a tank.
+The model takes draws in different steps to be independent. A bath that spans two steps must therefore count
+as one large draw: as two small ones it would never empty a tank. But neighbouring draws also meet by chance,
+so only that share of them is joined which gives the model the readings' variance.
 """
 
 import numpy as np
@@ -13,7 +14,7 @@ from bandit_hpo.dsm.heaters.draws import SIZES, SLOT_MINUTES, SLOTS, DrawLaw
 from bandit_hpo.dsm.heaters.tank import Tank
 
 _LONGEST_DRAW = 4  # slots
-_BLUR = 4.0  # slots over which one household's day is smoothed. It shrinks as the fifth root of the days
+_BLUR = 3.0
 _LEAST_DRAW = 0.02  # kWh
 _UNEXPLAINED = 1.0  # kelvins a day
 
@@ -50,25 +51,42 @@ def count_draws(slotted: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     `slotted` is what `in_slots` gives, and each of its rows counts with one of the `weights`.
     """
     slot = minute_of_day(pd.DatetimeIndex(slotted.index)) // SLOT_MINUTES
-    counts, heat = np.zeros((SLOTS, 1 + len(SIZES))), slotted.to_numpy()
-    counts[:, 0] = np.bincount(slot, weights * np.isfinite(heat).sum(axis=1), minlength=SLOTS)
+    heat = slotted.to_numpy()
+    counts, read = np.zeros((SLOTS, 1 + len(SIZES))), np.isfinite(heat).sum(axis=1)
+    counts[:, 0] = np.bincount(slot, weights * read, minlength=SLOTS)
 
     home, row = np.nonzero(heat.T > 0)
     order = np.arange(len(row))
     begins = (np.diff(row, prepend=-2) != 1) | (np.diff(home, prepend=-1) != 0)
     draw = np.cumsum((order - np.maximum.accumulate(order * begins)) % _LONGEST_DRAW == 0) - 1
-    size = np.bincount(draw, heat[row, home])
-    middle = np.bincount(draw, heat[row, home] * row) / size
-    for rows, time_share in _neighbours(middle.clip(0, len(heat) - 1)):
-        for sizes, size_share in _neighbours(np.interp(size, SIZES, np.arange(len(SIZES)))):
-            np.add.at(counts, (slot[rows], 1 + sizes), weights[rows] * time_share * size_share)
+    pieces = heat[row, home]
+    whole = np.bincount(draw, pieces)
+    middle = np.bincount(draw, pieces * row) / whole
+
+    by_slot = _smoothed(np.array([np.bincount(slot, x, SLOTS) for x in (read, np.nansum(heat, axis=1))]).T)
+    unusual = np.nan_to_num(heat - (by_slot[:, 1] / by_slot[:, 0].clip(1e-12))[slot, None])
+    covariance = 2 * sum(np.vdot(unusual[lag:], unusual[:-lag]) for lag in range(1, _LONGEST_DRAW))
+    joined = np.clip(covariance / max(whole @ whole - pieces @ pieces, 1e-12), 0, 1)
+
+    for share, sizes, times in ((joined, whole, middle), (1 - joined, pieces, row)):
+        for rows, in_time in _neighbours(times.clip(0, len(heat) - 1)):
+            for kinds, in_size in _neighbours(np.interp(sizes, SIZES, np.arange(len(SIZES)))):
+                np.add.at(counts, (slot[rows], 1 + kinds), share * weights[rows] * in_time * in_size)
     return counts
+
+
+def blur(days: float) -> float:
+    """The slots over which a sample of so many household-days is smoothed."""
+    return _BLUR / max(days, 1) ** 0.2
+
+
+def _smoothed(counts: np.ndarray) -> np.ndarray:
+    return gaussian_filter1d(counts.astype(float), blur(counts[:, 0].mean()), axis=0, mode="wrap")
 
 
 def smoothed_law(counts: np.ndarray, prior: np.ndarray | float = 0.0) -> DrawLaw:
     """The law that `count_draws` shows, with `prior` added to the counts."""
-    blur = _BLUR / max(counts[:, 0].mean(), 1) ** 0.2
-    smooth = gaussian_filter1d(counts, blur, axis=0, mode="wrap") + prior
+    smooth = _smoothed(counts) + prior
     watched = np.maximum(smooth[:, :1], smooth[:, 1:].sum(axis=1, keepdims=True))
     return DrawLaw(SIZES, smooth[:, 1:] / watched)
 

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from bandit_hpo.arguments import check_count, check_positive
 from bandit_hpo.data.messages import listed
 from bandit_hpo.dsm.heaters import inputs, passes
-from bandit_hpo.dsm.heaters.chain import Chain
+from bandit_hpo.dsm.heaters.chain import MAX_NODES, Chain
 from bandit_hpo.dsm.heaters.days import Day, clock_of, in_window
 from bandit_hpo.dsm.heaters.descent import descend
 from bandit_hpo.dsm.heaters.draws import DrawLaw
 from bandit_hpo.dsm.heaters.problem import Part, Problem
 from bandit_hpo.dsm.heaters.results import Flexibility, Outcome, Plan
-from bandit_hpo.dsm.heaters.tank import Rules, Tank
+from bandit_hpo.dsm.heaters.tank import Rules, Tank, check_range
 
 TOLERANCE = 1e-3
 # A tank whose thermostat is already at the limit of switches needs a little room to be planned at all.
@@ -43,6 +43,8 @@ class HeaterFleet:
             Rules(**rules),
             None if cells is None else check_count("cells", cells, least=2),
         )
+        if cells is not None:
+            check_range("cells", cells, 2, MAX_NODES, "intervals")
         self.chains = tuple(Chain(tank, self.rules, self.cells) for tank in self.tanks)
         power = np.array([tank.count * tank.kw / 1000 for tank in self.tanks])
         self.megawatts, self.shares = float(power.sum()), power / power.sum()
@@ -139,13 +141,17 @@ class HeaterFleet:
             states = np.vstack([plan.states[:step], self._flow(clock, start, policy)])
             return replace(plan, policy=np.vstack([plan.policy[:step], policy]), states=states)
 
-        rest = plan.policy[step:]
-        carried_on = continued(rest)
-        ahead = carried_on.totals_from(step)[:, -passes.LIMITS :]
-        # What the day has left of each limit, but never less than carrying on would take.
-        spare = np.maximum(self.limits(plan.nominal) - carried_on.totals[:, -passes.LIMITS :], 0)
-        problem = Problem(self._parts(start, ahead + spare), clock, plan.target[step:], plan.during[step:])
-        found = descend(problem, self.split(rest), tolerance=10 * TOLERANCE)
+        # A surprise can put the day's limits out of reach. They then give way as far as one of two courses
+        # needs: to carry on, or to hand over to the thermostats if that leaves the tanks fuller.
+        limits = self.limits(plan.nominal)
+        course = min(
+            (continued(day.policy[step:]) for day in (plan, plan.nominal)),
+            key=lambda day: self.shares @ np.maximum(day.totals[:, -1], limits[:, -1]),
+        )
+        spare = np.maximum(limits - course.totals[:, -passes.LIMITS :], 0)
+        parts = self._parts(start, course.totals_from(step)[:, -passes.LIMITS :] + spare)
+        problem = Problem(parts, clock, plan.target[step:], plan.during[step:])
+        found = descend(problem, self.split(course.policy[step:]), tolerance=10 * TOLERANCE)
         return replace(continued(np.hstack(found.policies)), gap=found.gap, iterations=found.iterations)
 
     def flexibility(

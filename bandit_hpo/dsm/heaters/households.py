@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_hpo.dsm.heaters.draws import SLOT_MINUTES, DrawLaw
+from bandit_hpo.dsm.heaters.draws import SLOT_MINUTES, SLOTS, DrawLaw
+from bandit_hpo.dsm.heaters.events import blur
 
 # An assumption, not a measurement: a use of hot water lasts from 5 to 25 minutes.
 MINUTES = (5, 25)
@@ -36,6 +37,10 @@ def sampled(
 def replayed(
     days: np.ndarray, count: int, clock: np.ndarray, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """Each household lives one of `days`, which are columns of kWh in each step of 24 hours."""
+    """Each household lives one of `days`, which are columns of kWh in each step of 24 hours.
+
+    It is a few minutes early or late, or else all who share a day would draw as one.
+    """
     lived = rng.integers(days.shape[1], size=count)
-    return (days[slot, lived] for slot in clock)
+    late = rng.normal(0, blur(days.shape[1]) * len(days) / SLOTS, count).round().astype(int)
+    return (days[(slot - late) % len(days), lived] for slot in clock)

@@ -17,7 +17,8 @@ from bandit_hpo.dsm.heaters.passes import LIMITS
 # The descent starts from a thermostat that changes its mind this often in an hour. A start at even odds
 # tracks as well, but wears the relays nine times as fast as a thermostat.
 FLIPS_PER_HOUR = 0.015
-_MARGIN = 2e-5  # limits are aimed at from inside, so that iterates keep them before they converge
+# Limits are aimed at from inside, by a share in this range, so that iterates keep them before they converge.
+_MARGINS = (2e-5, 3e-3)
 _GIVE = 1e-8  # a limit yields a little, which keeps its price finite
 
 
@@ -62,11 +63,20 @@ class Problem:
         limits = np.maximum(np.concatenate([part.limits for part in parts]), 1e-7)
         shares = np.repeat([part.share for part in parts], LIMITS)
         self.limits = np.append((side or 1) * aim[during], shares * limits)
-        self.aims = self.limits * np.append(np.ones(size), np.full(len(limits), 1 - _MARGIN))
+        self._margin = _MARGINS[1]
         self._dual_of_error = np.ones((size, size)) if side else np.eye(size)
         self.dual = block_diag(
             self._dual_of_error + _GIVE * np.eye(size), np.diag(_GIVE * shares * limits**2)
         )
+
+    @property
+    def aims(self) -> np.ndarray:
+        return np.append(self.limits[: self.size], (1 - self._margin) * self.limits[self.size :])
+
+    def narrow_margin(self, prices: np.ndarray, *, cost: float) -> None:
+        """Keep what the margin adds to the error, at these marginal `prices`, under `cost`."""
+        worth = max(prices[self.size :] @ self.limits[self.size :], 1e-300)
+        self._margin = max(min(self._margin, cost / worth), _MARGINS[0])
 
     def error(self, point: Point) -> float:
         miss = (point.totals - self.limits)[: self.size]
@@ -76,7 +86,7 @@ class Problem:
         return bool((point.totals <= self.limits * (1 + 1e-10))[self.size :].all())
 
     def follow(self, policies: Sequence[np.ndarray]) -> Point:
-        return self._point(np.zeros(len(self.aims)), 0.0, policies)
+        return self._point(np.zeros(len(self.limits)), 0.0, policies)
 
     def respond(self, prices: np.ndarray) -> Point:
         policies, payment = [], 0.0

@@ -1,5 +1,6 @@
 """Results as rows to print, as tables to write, and as JSON."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -81,7 +82,7 @@ def plan_summary(plan: Plan | None, answers: Sequence[Flexibility] = ()) -> dict
         "reachable": plan.reachable,
         "verdict": plan.verdict,
         "largest_miss_mw": plan.largest_miss * plan.fleet.megawatts,
-        "gap": plan.gap,
+        "gap": None if math.isnan(plan.gap) else plan.gap,
         "plan": {"error": plan.error, "service": _by_tank(plan.service)},
         "thermostats": {"error": plan.error_of(plan.nominal.load), "service": _by_tank(plan.nominal.service)},
     }
