@@ -43,8 +43,9 @@ def cross_fit(sample: Sample, surplus: float, rng: np.random.Generator) -> tuple
         values -= mix @ errors[k, 1 + kinds] / FOLDS
         misfit[fold == k] -= controls[fold == k] @ mix
 
-    # A few pairs can all fit by luck, so the variance allows for one more that is as the game's are.
-    surprise = np.mean((stake * game) ** 2) * min(1, _FEW_PAIRS / m) ** 2
+    # A few pairs can all fit by luck. The variance allows for some that misfit by the bare game's d and a
+    # mean value: one among _FEW_PAIRS, more among fewer, and soon none among many.
+    surprise = np.mean(stake**2 * (game**2 + (surplus / n) ** 2)) * (_FEW_PAIRS / m) ** 2
     rounding = (1e-9 * np.abs(values).max()) ** 2
     return values, _variance(sample.pairs, (influence * misfit) ** 2) + surprise + rounding
 

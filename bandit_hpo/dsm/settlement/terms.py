@@ -51,11 +51,7 @@ def limits(limit: Term, metering: Metering) -> np.ndarray:
     values = np.nan_to_num(values, nan=np.inf, posinf=np.inf)
     if unit is not None:
         _check_unit_known("limit", unit, metering)
-        return (
-            values
-            * (_kwh(unit, metering.step) if unit.endswith("W") else _kwh(unit, step) * (metering.step / step))
-            / metering.kwh
-        )
+        return values * (_kwh(unit, step) * (metering.step / step) / metering.kwh)
     if step != metering.step and not (metering.unit or "").endswith("W"):
         raise ValueError(
             f"the limit is given every {minutes(step)} and the readings every {minutes(metering.step)}, so "
@@ -119,8 +115,12 @@ def _scheduled(
         raise ValueError(f"{name} is {schedule.min():g} at {schedule.idxmin()}; give 0 or more")
     step = metering.step
     if len(starts) > 1:
-        spacing = usual_step(starts.tz_convert(None).as_unit("s").to_numpy(), np.ones(len(starts), bool))
-        step = spacing if spacing <= _HOUR else step  # rows further apart are single events
+        step = usual_step(starts.tz_convert(None).as_unit("s").to_numpy(), np.ones(len(starts), bool))
+    if step > max(_HOUR, metering.step):
+        raise ValueError(
+            f"the {name}'s rows are {minutes(step)} apart, so each could hold for one interval or until the "
+            "next; give a row for every interval, and end a single one with a row whose cell is empty"
+        )
     zero = pd.Timedelta(0)
     if (
         step < metering.step

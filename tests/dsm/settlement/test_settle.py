@@ -136,6 +136,7 @@ def test_a_late_joiner_and_a_silent_meter_are_not_estimated():
         ({"price": np.nan}, "price must be"),
         ({"limit": schedule([1, 1], step="1h")}, "could be energy in either"),
         ({"limit": schedule([1, 1], step="15min")}, "cut through"),
+        ({"limit": schedule([1, 1], step="1D")}, "one interval or until the next"),
         ({"limit": schedule([1, 1], start="2025-01-01")}, "give it for the same days"),
         ({"limit": pd.Series([1, 2])}, "indexed by distinct times"),
         ({"price": schedule([np.nan, 1])}, "no price for 2024-01-01 00:00"),
@@ -152,9 +153,13 @@ def test_bad_input_is_named(changes, message):
 
 def test_a_file_of_events_gives_limit_and_price(tmp_path):
     path = tmp_path / "events.csv"
-    path.write_text(
-        "Start;Limit (kW);Penalty (EUR/MWh)\n01.01.2024 01:00;800,0;500\n15.01.2024 18:00;0,5;900\n"
-    )
+    rows = [
+        "01.01.2024 01:00;800,0;500",
+        "01.01.2024 01:30;;",
+        "15.01.2024 18:00;0,5;900",
+        "15.01.2024 18:30;;",
+    ]
+    path.write_text("\n".join(["Start;Limit (kW);Penalty (EUR/MWh)", *rows]))
     limit, price = (read_schedule(path, kind, tz="Europe/Berlin") for kind in ("limit", "price"))
     assert settle(frame(TALMUD), limit=limit, price=price).penalty == 100
     path.write_text("time,a,b\n2024-01-01 01:00,1,2\n2024-01-01 01:30,1,2\n")
