@@ -73,7 +73,7 @@ def mirror_descent():
         transition_fn=lambda _, n, flow: moves[n],
     )
     results, most = [], 300
-    for rate in (2, 3, 4, 5, 2.5, 3.5, 1):
+    for rate in (4, 5, 6, 7, 8, 10, 3, 2, 1):
         solver, seconds = OnlineMirrorDescent(alpha=rate), 0.0
         state = solver.init_state(game, torch.full((steps, size, 2), 0.5))
         # Its bare steps: `solve` would also score each, which takes twice as long again.

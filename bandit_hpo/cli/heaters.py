@@ -125,7 +125,7 @@ def simulate(
         names = [o.LOAD, o.SUMMARY, o.REPORT, *readings.values()]
         check_free([out / name for name in names] if out else [], replace=replace, inputs=[source, draws])
         if draws:
-            heat = read_draws(draws, tz=planned.day and planned.day.tz, unit=unit, notes=notes)  # type: ignore[arg-type]
+            heat = read_draws(draws, tz=planned.day and planned.day.tz, unit=unit, notes=notes)
             recorded = dict.fromkeys(readings, h.whole_days(heat, planned.fleet.rules.step))
         result = h.simulate_heaters(
             planned,

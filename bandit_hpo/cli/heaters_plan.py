@@ -86,9 +86,7 @@ def plan(
             options = r.reader_keywords(
                 {name: value for name, value in context.params.items() if value != ()}
             )
-            asked = h.read_heater_target(
-                target, model, day=day, change=change, notes=notes, **{"tz": None} | options
-            )
+            asked = h.read_heater_target(target, model, day=day, change=change, notes=notes, **options)
             when, out = asked.day, out or Path("runs", f"heaters-{asked.day.date}")
             names = (o.PLAN, POLICY, o.LOAD, o.SUMMARY, o.REPORT)
             check_free([out / name for name in names], replace=replace, inputs=[target, fleet, draws, state])

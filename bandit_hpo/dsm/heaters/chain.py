@@ -21,6 +21,7 @@ from bandit_hpo.dsm.heaters.temperatures import cooling_nodes, decay, even_nodes
 
 MAX_NODES = 500
 MAX_STATES = 15_000
+_SPARSE = 120  # with fewer states, a dense product is quicker than a call to a sparse one
 
 
 class Chain:
@@ -29,7 +30,7 @@ class Chain:
         nodes: (S,) °C.
         clean, wait, on, temperature: (X,) the parts of each state.
         draws: T matrices (S, S), from the node before a step's draw to the node after it.
-        move: (2 X, X) sparse; from (u, the state after the draw) to the state after heating.
+        move: (2 X, X) from (u, the state after the draw) to the state after heating.
         counts: (T, 3, 2, X) by u and state: the share of a step for which the element is on, the switches
             in it, and whether it starts cold.
         cold: (X,) the share of a state's tanks that are below the comfort temperature.
@@ -56,8 +57,10 @@ class Chain:
         self.emptiness = tank.high - self.temperature
         self._too_cold = self.temperature <= tank.low
         duty, cut, heated = self._heating()
-        self.move = self._moves(cut, heated)
-        self.move_back = self.move.T.tocsr()
+        move = self._moves(cut, heated)
+        self.move, self.move_back = (
+            m.toarray() if len(self) < _SPARSE else m.tocsr() for m in (move, move.T)
+        )
         self.draws = self._draws()
         self.cold = share_below(self.nodes, tank.comfort_temperature)[node]
         after_draw = np.array([duty, (np.arange(2)[:, None] != self.on) + 1.0 * cut, 0 * duty])

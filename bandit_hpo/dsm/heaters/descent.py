@@ -23,7 +23,8 @@ from bandit_hpo.dsm.heaters.problem import Point, Problem
 from bandit_hpo.surrogate.blas import one_thread
 
 MAX_ITERATIONS = 400
-_FIRST_STEP, _GROWTH = 8.0, 5.0
+_FIRST_STEP, _GROWTH = 20.0, 5.0
+_CAUTION = 8
 _CAUGHT_UP = 0.3  # in nats of G that a Newton step would still gain
 _REFRESH = 12  # iterations between exact second derivatives, at most
 # A gap under `tolerance` times this a step is also small enough. By default that is half the noise of 100,000
@@ -49,8 +50,10 @@ def descend(problem: Problem, fallback: Sequence[np.ndarray], *, tolerance: floa
     records = [(first_error if problem.kept(first) else np.inf, first.policies)]
     bound, total_step = 0.0, _FIRST_STEP / max(np.sqrt(first_error), 0.25)
     point = problem.respond(np.zeros(len(problem.limits)))
-    iteration, refreshed, shortened = 0, -_REFRESH, False
+    iteration, refreshed, shortened, softness = 0, 0, False, 0.0
     with one_thread():
+        # Probabilities near 0 grow exponentially with prices. The curvature at larger ones allows for that.
+        curvature = problem.curvature(problem.follow(problem.restless(_CAUTION)))
         while iteration < MAX_ITERATIONS and records[-1][0] > (1 + tolerance) * bound + slack:
             if iteration - refreshed >= (2 if shortened else _REFRESH):
                 curvature, refreshed = problem.curvature(point), iteration
@@ -58,13 +61,15 @@ def descend(problem: Problem, fallback: Sequence[np.ndarray], *, tolerance: floa
             problem.narrow_margin(point.prices / total_step, cost=allowed / 4)
             direction, gain = _newton(problem, point, curvature, total_step)
             if gain < _CAUGHT_UP:
-                lower, softness = problem.certificate(point, total_step)
-                bound = max(bound, lower)
+                # The softness falls as 1 / T. While it is far too large, a bound would be of no use.
+                if softness < 3 * allowed:
+                    lower, softness = problem.certificate(point, total_step)
+                    bound = max(bound, lower)
                 if records[-1][0] <= (1 + tolerance) * bound + slack:
                     break
                 # Once the soft response is nearly a best response, a longer step only adds rounding error.
                 if softness > allowed / 2:
-                    total_step *= _GROWTH
+                    total_step, softness = total_step * _GROWTH, softness / _GROWTH
                     direction, gain = _newton(problem, point, curvature, total_step)
             new, shortened = _line_search(problem, point, direction, gain, total_step)
             curvature = _updated(curvature, new.prices - point.prices, point.totals - new.totals)

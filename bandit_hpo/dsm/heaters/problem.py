@@ -51,9 +51,7 @@ class Problem:
         self, parts: Sequence[Part], clock: np.ndarray, aim: np.ndarray, during: np.ndarray, side: int = 0
     ) -> None:
         self.parts, self.clock, self.side = parts, clock, side
-        self.priors = [
-            part.chain.thermostat(clock, flip=FLIPS_PER_HOUR * part.chain.rules.step / 60) for part in parts
-        ]
+        self.priors = self.restless(1)
         self.size = size = int(during.sum())
         self.unbounded = 0 if side else size
         # Which of a chain's totals have a price, with what sign, and where each type's prices are in x.
@@ -68,6 +66,11 @@ class Problem:
         self.dual = block_diag(
             self._dual_of_error + _GIVE * np.eye(size), np.diag(_GIVE * shares * limits**2)
         )
+
+    def restless(self, factor: float) -> list[np.ndarray]:
+        """Thermostats that change their minds `factor` times as often as at the start of the descent."""
+        flip = factor * FLIPS_PER_HOUR * self.parts[0].chain.rules.step / 60
+        return [part.chain.thermostat(self.clock, flip=flip) for part in self.parts]
 
     @property
     def aims(self) -> np.ndarray:

@@ -90,7 +90,7 @@ def read_heater_target(
     path: Source,
     fleet: HeaterFleet,
     *,
-    tz: str,
+    tz: str | None = None,
     day: str | None = None,
     change: bool = False,
     notes: list[str] | None = None,

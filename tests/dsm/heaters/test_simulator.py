@@ -28,11 +28,16 @@ def test_a_seed_repeats_and_observing_changes_nothing(step_plan):
     assert (one.planned.load != simulate_heaters(step_plan, heaters=200, seed=2).planned.load).any()
 
 
-def test_replanning_mends_a_coarse_model(one_hour_step):
-    fleet = HeaterFleet(cells=15)
+def test_replanning_copes_with_households_that_get_up_late(one_hour_step):
+    fleet = HeaterFleet(step=20)
     plan = fleet.plan(one_hour_step(fleet))
-    blind, measured = (simulate_heaters(plan, heaters=5000, replan_minutes=m) for m in (None, 60))
-    assert measured.planned.error < blind.planned.error / 4
+    days = list(households.sampled(fleet.tank().draws, 5000, np.arange(72), 20, np.random.default_rng(0)))
+    late = {"standard": np.roll(days, 1, axis=0)}
+    blind, measured = (
+        simulate_heaters(plan, heaters=3000, recorded=late, replan_minutes=m) for m in (None, 60)
+    )
+    assert measured.planned.error < blind.planned.error / 2
+    assert measured.planned.service.switches_per_day < 6.1
 
 
 def test_sampled_draws_span_steps_and_have_the_laws_heat():
