@@ -18,7 +18,7 @@ from scipy.fft import rfft
 from scipy.special import erfc
 
 from bandit_hpo.shapley.groups import Groups, by_panel, by_value
-from bandit_hpo.shapley.waves import chances, small_coalitions, wave_marginals
+from bandit_hpo.shapley.waves import chances, small_coalitions, small_marginals, wave_marginals
 from bandit_hpo.shapley.window import Window, find_window
 
 _SMALLEST = 1e-4  # shares below this part of the loads are computed to an absolute error
@@ -92,7 +92,14 @@ class _EndlessSeries:
         self._x, self._cap, self._period, self._typical = x, cap, 3.2 * window.depth, np.abs(x).mean()
         # This bounds the last change. The error is many times that, the more so where coalitions are few.
         self.tolerance = 1e-7 * min(1, len(x) / 100) ** 2
-        self._meets_small = window.low == 0 and len(x) * window.below < _MANY_MEMBERS
+        # The smallest coalitions are heavy points, which waves fit slowly; near the cap they are added
+        # as they are. So are the largest, which are the smallest of the game in which players leave.
+        ends = {1: (cap, window.low == 0), -1: (cap - x.sum(), window.high == 1 and x.min() < 0)}
+        self._ends = [
+            (sign, room, _exact_small(sign * x, room))
+            for sign, (room, is_near) in ends.items()
+            if is_near and abs(room) < _MANY_MEMBERS * self._typical
+        ]
         self._examples = x[:: 1 + len(x) // 2000]
         self._bulk = 4 * np.quantile(np.abs(self._examples), 0.9)
         self._grouped = functools.cache(self._groups)
@@ -114,9 +121,11 @@ class _EndlessSeries:
             fade = _fading(2 * k / end - 1)
             band = fade - _fading(3 * k / end - 1.5)
             amplitudes = -np.array([np.ones(len(k)), fade, band, 1j * band]) * doubled / s**2
-            terms = wave_marginals(
-                groups, -s, self._cap, amplitudes, p[nodes], without_small=self._meets_small
-            )
+            terms = wave_marginals(groups, -s, self._cap, amplitudes, p[nodes])
+            for sign, room, _ in self._ends:
+                terms -= sign * small_marginals(
+                    groups, -sign * s, sign * room, amplitudes, p[nodes] if sign > 0 else 1 - p[nodes]
+                )
             full, faded, *phases = weights[nodes, None] * terms.swapaxes(0, 1)
             change = (np.hypot(*phases) / np.abs(groups.loads).clip(self._typical)).max(axis=1)
             echo = weights[nodes] * self._echo(end, p[nodes]) / 20  # a bound, where `change` is a sample
@@ -133,8 +142,8 @@ class _EndlessSeries:
             found[groups] = found.get(groups, 0) + np.where(goes_on[:, None], full, faded).sum(axis=0)
             nodes, start, end = nodes[goes_on], end, 2 * end
         shares = np.sum([groups.spread(values) for groups, values in found.items()], axis=0)
-        if self._meets_small:  # they are heavy points, which waves fit slowly, so they are added as they are
-            shares += weights @ small_coalitions(p, len(self._x)) @ self._small
+        for sign, _, exact in self._ends:
+            shares += sign * weights @ small_coalitions(p if sign > 0 else 1 - p, len(self._x)) @ exact
         return shares
 
     def _groups(self, halvings: int) -> Groups:
@@ -142,15 +151,6 @@ class _EndlessSeries:
         if len(self._x) <= _FEW_LOADS or repeats:
             return by_value(self._x)
         return by_panel(self._x, self._bulk / 2**halvings)
-
-    @functools.cached_property
-    def _small(self) -> np.ndarray:
-        """Each player's marginal contribution to nobody, and the sum of those to each other player alone."""
-        x, cap, order = self._x, self._cap, np.argsort(self._x)
-        ordered, alone, paired = x[order], np.minimum(x, cap), np.empty(len(x))
-        fitting = np.searchsorted(ordered, cap - ordered)
-        paired[order] = np.append(0, ordered.cumsum())[fitting] + fitting * ordered + (len(x) - fitting) * cap
-        return np.array([alone - min(0, cap), paired - np.minimum(2 * x, cap) - (alone.sum() - alone)])
 
     def _echo(self, end: int, p: np.ndarray) -> np.ndarray:
         """The size of the later terms at which the characteristic function rises again, per typical load.
@@ -163,6 +163,15 @@ class _EndlessSeries:
         k = end // 2 + np.flatnonzero(self._decay[end // 2 :] < 0.75 * now)
         heights = np.exp(-spread * self._decay[k]) * (spread * (now - self._decay[k]) > 0.5)
         return heights @ (self._period / self._typical / (np.pi * k) ** 2)
+
+
+def _exact_small(x: np.ndarray, cap: float) -> np.ndarray:
+    """Each player's marginal contribution to nobody, and the sum of those to each other player alone."""
+    order = np.argsort(x)
+    ordered, alone, paired = x[order], np.minimum(x, cap), np.empty(len(x))
+    fitting = np.searchsorted(ordered, cap - ordered)
+    paired[order] = np.append(0, ordered.cumsum())[fitting] + fitting * ordered + (len(x) - fitting) * cap
+    return np.array([alone - min(0, cap), paired - np.minimum(2 * x, cap) - (alone.sum() - alone)])
 
 
 def _frequencies(k: np.ndarray, period: float, damping: float) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ player i's mean marginal contribution: c e_i / (1 + p e_i)
 """
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import roots_legendre
@@ -30,39 +31,43 @@ def chances(count: int, low: float = 0, high: float = 1) -> tuple[np.ndarray, np
     return low + (high - low) * (nodes + 1) / 2, (high - low) * weights / 2
 
 
+def wave_marginals(
+    groups: Groups, s: np.ndarray, origin: float, amplitudes: np.ndarray, p: np.ndarray
+) -> np.ndarray:
+    """Mean marginal contributions, (len(p), G, loads), to G games.
+
+    Game g is Re sum_k amplitudes[g, k] exp(s_k (x(S) - origin)), and every s has the same real part.
+    """
+    # Each factor is divided by its value without the oscillation, so that the product cannot overflow.
+    sizes = 1 + np.outer(p, np.expm1(s[0].real * groups.loads))
+    log_sizes = np.log(sizes) @ groups.counts
+    found = np.zeros((len(p), len(amplitudes), len(groups.loads)))
+    for part, e in _steps(groups, s):
+        for node, size in enumerate(sizes[..., None]):
+            factors = (e.view(float) * (p[node] / size)).view(complex)
+            factors.real += 1 / size
+            waves = amplitudes[:, part] * groups.product(factors, log_sizes[node] - s[part] * origin)
+            found[node] += (waves @ np.divide(e, factors, out=factors).T).real / size.T
+    return found
+
+
 def small_coalitions(p: np.ndarray, n: int) -> np.ndarray:
     """The chances, (len(p), 2), of joining nobody and of joining one given player alone."""
     return np.transpose([(1 - p) ** (n - 1), p * (1 - p) ** (n - 2)])
 
 
-def wave_marginals(
-    groups: Groups,
-    s: np.ndarray,
-    origin: float,
-    amplitudes: np.ndarray,
-    p: np.ndarray,
-    *,
-    without_small: bool = False,
+def small_marginals(
+    groups: Groups, s: np.ndarray, origin: float, amplitudes: np.ndarray, p: np.ndarray
 ) -> np.ndarray:
-    """Mean marginal contributions, (len(p), G, loads), to G games.
+    """The part of `wave_marginals` that comes from `small_coalitions`."""
+    n, found = round(groups.counts.sum()), np.zeros((2, len(amplitudes), len(groups.loads)))
+    for part, e in _steps(groups, s):
+        waves = amplitudes[:, part] * np.exp(-s[part] * origin)
+        found += np.real([waves @ e.T, (waves * (groups.counts @ e + n - 1)) @ e.T - waves @ e.T**2])
+    return np.tensordot(small_coalitions(p, n), found, 1)
 
-    Game g is Re sum_k amplitudes[g, k] exp(s_k (x(S) - origin)), and every s has the same real part.
-    `without_small` leaves out the part that comes from `small_coalitions`.
-    """
-    counts = groups.counts
-    # Each factor is divided by its value without the oscillation, so that the product cannot overflow.
-    sizes = 1 + np.outer(p, np.expm1(s[0].real * groups.loads))
-    log_sizes, n = np.log(sizes) @ counts, round(counts.sum())
-    found = np.zeros((len(p), len(amplitudes), len(groups.loads)))
-    small = np.zeros((2, *found.shape[1:]))
+
+def _steps(groups: Groups, s: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """e, for as many waves at a time as the processor's cache holds."""
     for part in batches(len(s), len(groups.loads), _CACHE_CELLS):
-        e, shift = np.exp(np.outer(groups.loads, s[part])) - 1, -s[part] * origin
-        for node, size in enumerate(sizes[..., None]):
-            factors = (e.view(float) * (p[node] / size)).view(complex)
-            factors.real += 1 / size
-            waves = amplitudes[:, part] * groups.product(factors, shift + log_sizes[node])
-            found[node] += (waves @ np.divide(e, factors, out=factors).T).real / size.T
-        if without_small:
-            waves = amplitudes[:, part] * np.exp(shift)
-            small += np.real([waves @ e.T, (waves * (counts @ e + n - 1)) @ e.T - waves @ e.T**2])
-    return found - np.tensordot(small_coalitions(p, n), small, 1) if without_small else found
+        yield part, np.exp(np.outer(groups.loads, s[part])) - 1

@@ -121,6 +121,17 @@ def test_importers_who_barely_pass_the_limit_among_exporters(n, slack):
     np.testing.assert_allclose(shedding_shares(x, limit), truth, rtol=1e-5, atol=1e-9)
 
 
+@pytest.mark.parametrize("export", [0.5, 1.01, 5])
+def test_no_import_allowed_beside_a_solar_farm(export):
+    """The limit is then at the empty coalition, and with net export also near the full one."""
+    homes = np.random.default_rng(0).lognormal(0, 1, 25)
+    x = np.append(homes, -export * homes.sum())
+    assert_accurate(shedding_shares(x, 0), by_halves(x, 0))
+    if export > 1:  # a home pays its load if it comes before the farm, and gains nothing else
+        many = np.random.default_rng(0).lognormal(0, 1, 400)
+        assert_accurate(shedding_shares(np.append(many, -export * many.sum()), 0)[:-1], many / 2)
+
+
 def test_half_the_total_is_shared_in_proportion():
     x = np.random.default_rng(0).lognormal(0, 1, 70)
     assert_accurate(shedding_shares(x, x.sum() / 2), x / 2)
