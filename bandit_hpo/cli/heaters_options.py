@@ -18,6 +18,7 @@ OPTIONS = {
     **READING,
     **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
     "change=True": "--change",
+    "partial=True": "--partial",
 }
 
 PLAN, REPORT, SUMMARY, LOAD = "plan.json", "report.html", "summary.json", "load.csv"

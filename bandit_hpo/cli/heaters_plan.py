@@ -26,12 +26,11 @@ POLICY = "policy.csv"
 
 def plan(
     context: typer.Context,
-    target: Annotated[
-        Path | None, typer.Argument(metavar="TARGET", help="Times and MW. Times left out have no target.")
-    ] = None,
+    target: Annotated[Path | None, typer.Argument(metavar="TARGET", help="Times, and the MW wanted.")] = None,
     *,
     tz: o.Zone = None,
     change: Annotated[bool, typer.Option("--change", help="The MW are a change to the usual load.")] = False,
+    partial: Annotated[bool, typer.Option("--partial", help="Times with no target are free.")] = False,
     window: Annotated[
         list[str] | None,
         typer.Option(metavar="HH:MM-HH:MM", help="Ask how many MW can be shed or absorbed then. Repeat it."),
@@ -86,7 +85,9 @@ def plan(
             options = r.reader_keywords(
                 {name: value for name, value in context.params.items() if value != ()}
             )
-            asked = h.read_heater_target(target, model, day=day, change=change, notes=notes, **options)
+            asked = h.read_heater_target(
+                target, model, day=day, change=change, partial=partial, notes=notes, **options
+            )
             when, out = asked.day, out or Path("runs", f"heaters-{asked.day.date}")
             names = (o.PLAN, POLICY, o.LOAD, o.SUMMARY, o.REPORT)
             check_free([out / name for name in names], replace=replace, inputs=[target, fleet, draws, state])

@@ -114,7 +114,8 @@ def read_draws(
             amounts, unit = _undated(table, step, options.get("decimal"), notes), unit or "L/h"
         if unit is None:
             raise ValueError(
-                f"no column states the unit of the draws; pass unit='L' or another of {listed(_UNITS)}"
+                f"no column states the unit of the draws; pass unit='L' or another of {listed(_UNITS)}. "
+                "For temperatures, pass power='FILE'"
             )
         heat = _in_kwh(amounts, unit, check_positive("rise", rise))
     daily = float(np.nanmean(heat)) * 24 / _hours(heat)

@@ -6,7 +6,7 @@ import pytest
 
 from bandit_hpo.cli import main
 
-PLAN = "plan target.csv --tz Europe/Paris --fleet fleet.toml --out monday"
+PLAN = "plan target.csv --partial --tz Europe/Paris --fleet fleet.toml --out monday"
 
 
 @pytest.fixture
@@ -81,6 +81,7 @@ def test_nothing_is_overwritten_unasked(run):
     [
         ("plan", 2, "--window"),
         ("plan target.csv", 1, "--tz Europe/Paris"),
+        ("plan target.csv --tz UTC", 1, "pass --partial to leave"),
         ("plan --window soon", 1, "--window 17:00-19:30"),
         (f"{PLAN} --heaters 10", 1, "rated at 0.022 MW"),
         ("observe target.csv --tz UTC --state s.json --tank other", 1, "--tank standard"),

@@ -7,7 +7,7 @@ at the new load: for a total step T, the prices x maximise the concave function
 
     G(x) = soft payment(x) − x·b − x·R x / 4T,      with no price of a limit below 0
 
-Quasi-Newton steps solve that, and T grows whenever they have caught up. x / T then bounds the least error.
+Quasi-Newton moves solve that, and T grows whenever they have caught up. x / T then bounds the least error.
 
     M   steps that have a target          J   types of tank          x   (M + 3 J,) prices
     z   totals that are priced            b   their aims and limits  R   the dual of the error

@@ -62,6 +62,7 @@ class DrawLearner:
         slotted.loc[np.isin(minutes, old.slots)] = np.nan
         watched = slotted.notna().to_numpy()
         if watched.any():
+            self.prior.tank(name).check_use(np.nansum(slotted) * SLOTS / max(watched.sum(), SLOTS))
             slots = np.union1d(old.slots, minutes[watched.any(axis=1)])
             ages = np.maximum(slots[-1] - np.append(minutes, old.slots.max(initial=slots[0])), 0)
             weights = 0.5 ** (ages / MINUTES / self.half_life)

@@ -93,12 +93,14 @@ def read_heater_target(
     tz: str | None = None,
     day: str | None = None,
     change: bool = False,
+    partial: bool = False,
     notes: list[str] | None = None,
     **options: Any,
 ) -> Target:
     """A load for the fleet, or a `change` to its usual load, in MW unless the column names another unit.
 
-    `day` picks one from a longer file. The `options` are those of `read_load`.
+    `day` picks one from a longer file. `partial` leaves the load free where the file has no value. The
+    `options` are those of `read_load`.
     """
     if tz is None:
         raise ValueError("hot water follows the local clock; pass tz='Europe/Paris' or another zone")
@@ -121,19 +123,26 @@ def read_heater_target(
             raise ValueError(
                 f"there is no target on {chosen.date}; pass day='{times[0]:%Y-%m-%d}' or another"
             )
-        if np.nanmax(np.abs(values)) > fleet.megawatts * (1 + 1e-6):
+        if (missing := chosen.edges(step)[:-1][np.isnan(values)]).size and not partial:
             raise ValueError(
-                f"the target reaches {np.nanmax(np.abs(values)):,.6g} MW, and the whole fleet is rated at "
-                f"{fleet.megawatts:,.6g} MW; correct the number of heaters, or put the unit in the header"
+                f"there is no target in {counted(len(missing), 'step')}, from {missing[0]:%H:%M}; fill them, "
+                "or pass partial=True to leave the load free there"
             )
-        if not is_change and np.nanmin(values) < -1e-9:
-            raise ValueError(
-                f"a load cannot be {np.nanmin(values):.4g} MW; if it is a change, pass change=True"
-            )
+        _check_size(values, fleet.megawatts, is_change=is_change)
     notes.append(f"Read the target as {'a change to the usual load' if is_change else 'the whole load'}.")
     if free := int(np.isnan(values).sum()):
         notes.append(f"The load is left free in {counted(free, 'step')} with no target.")
     return Target(chosen, values / fleet.megawatts, is_change)
+
+
+def _check_size(values: np.ndarray, rated: float, *, is_change: bool) -> None:
+    if (most := np.nanmax(np.abs(values))) > rated * (1 + 1e-6):
+        raise ValueError(
+            f"the target reaches {most:,.6g} MW, and the whole fleet is rated at {rated:,.6g} MW; "
+            "correct the number of heaters, or put the unit in the header"
+        )
+    if not is_change and (least := np.nanmin(values)) < -1e-9:
+        raise ValueError(f"a load cannot be {least:.4g} MW; if it is a change, pass change=True")
 
 
 def _only_date(times: pd.DatetimeIndex) -> str:

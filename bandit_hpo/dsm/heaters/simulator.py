@@ -15,6 +15,7 @@ from bandit_hpo.dsm.heaters.results import Plan, Service
 from bandit_hpo.dsm.heaters.tank import Tank, check_range
 
 MAX_HEATERS = 1_000_000
+MAX_OBSERVED = 10_000
 DEFAULT_MOST = 100_000
 WARM_UP_DAYS = 2
 
@@ -73,6 +74,8 @@ def simulate_heaters(
     every = replan_minutes and check_count("replan_minutes", replan_minutes, least=step) // step
     days, observed = check_count("days", days, least=1), check_count("observed", observed)
     recorded = {fleet.tank(name).name: days for name, days in (recorded or {}).items()}
+    check_range("days", days, 1, 366, "days")
+    check_range("observed", observed, 0, MAX_OBSERVED, "heaters")
     # Separate streams, so that the households draw the same water under any plan and any options.
     water, dice = np.random.default_rng(check_count("seed", seed)).spawn(2)
 

@@ -62,6 +62,14 @@ class Tank:
                 f"an element of kw={self.kw:g} cannot make up loss={self.loss:g} W/K at {self.high:g} °C; "
                 "correct one of them"
             )
+        self.check_use(self.draws.daily_kwh)
+
+    def check_use(self, daily_kwh: float) -> None:
+        if daily_kwh > 24 * self.kw:
+            raise ValueError(
+                f"draws of {daily_kwh:,.4g} kWh a day are more than the {self.kw:g} kW of tank "
+                f"{self.name!r} can heat; check their unit, and that they are one household's"
+            )
 
     @property
     def kwh_per_kelvin(self) -> float:

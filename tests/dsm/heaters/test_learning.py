@@ -86,6 +86,7 @@ def test_gaps_are_not_read_as_no_draws_and_old_days_fade(small):
     ("draws", "message"),
     [
         (np.zeros((100, 144)), "steps in 24 hours"),
+        (np.full((144, 2), 2.0), "288 kWh a day are more than"),
         (np.full((144, 2), -1), "not from 0 to 50"),
         (dated(np.zeros((144, 2))).tz_localize(None), "with their zone"),
         (dated(np.zeros((144, 2))).iloc[[0, 1, 5]], "regular step"),

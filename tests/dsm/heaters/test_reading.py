@@ -46,7 +46,7 @@ def test_a_target_on_a_day_when_the_clocks_change(small, tmp_path, date, hours):
 
 def test_a_change_in_a_window_leaves_the_rest_free(small, tmp_path):
     path = written(tmp_path, {"Change (MW)": [-1.1, -2.2]}, "2027-01-11 08:00")
-    arguments = h.read_heater_target(path, small, tz=PARIS).plan_arguments(small)
+    arguments = h.read_heater_target(path, small, tz=PARIS, partial=True).plan_arguments(small)
     assert np.flatnonzero(arguments["during"]).tolist() == [16, 17, 18, 19]
     assert (arguments["target"] - small.nominal().load)[16:20] == pytest.approx([-0.05, -0.05, -0.1, -0.1])
 
@@ -57,6 +57,7 @@ def test_a_change_in_a_window_leaves_the_rest_free(small, tmp_path):
         ({"MW": [1.0] * 48}, {}, "pass day='2027-01-11'"),
         ({"MW": [1.0] * 24}, {"day": "2027-02-01"}, "no target on 2027-02-01"),
         ({"target": [2200] * 24}, {}, "rated at 22 MW"),
+        ({"MW": [1.0, np.nan] + [1.0] * 22}, {}, "no target in 2 steps, from 01:00"),
         ({"MW": [-1.0] * 24}, {}, "change=True"),
         ({"target (%)": [1.0] * 24}, {}, "not a power"),
         ({"MW": [1.0] * 24}, {"tz": None}, "pass tz="),
