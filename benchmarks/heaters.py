@@ -51,10 +51,11 @@ def speed(args):
     fleet, default = h.HeaterFleet(cells=15), h.HeaterFleet()
     target = one_hour_step(fleet.nominal().load)
     ours, plan = timed(lambda: fleet.plan(target), 9)
-    early, rough = timed(lambda: fleet.plan(target, tolerance=0.005), 9)
+    # The loosest tolerance whose gap, 6e-4, is within 1% of the thermostat's error.
+    early, rough = timed(lambda: fleet.plan(target, tolerance=0.006), 9)
     seconds, fine = timed(lambda: step_plan(default), 5)
     rows = [
-        ["`plan`, 82 states, `tolerance=0.005`", f"{early:.3f}", left(rough), "1×"],
+        ["`plan`, 82 states, `tolerance=0.006`", f"{early:.3f}", left(rough), "1×"],
         ["`plan`, 82 states", f"{ours:.3f}", left(plan), f"{ours / early:.1f}×"],
         [f"`plan`, the default {len(default.states)} states", f"{seconds:.3f}", left(fine), ""],
     ]

@@ -46,7 +46,7 @@ def descend(problem: Problem, fallback: Sequence[np.ndarray], *, tolerance: floa
     """
     first = problem.follow(fallback)
     first_error = problem.error(first)
-    slack = max(tolerance * min(_NOISE * len(problem.clock), 3 * first_error), 1e-12)
+    slack = tolerance * min(_NOISE * len(problem.clock), max(3 * first_error, 1e-4))
     records = [(first_error if problem.kept(first) else np.inf, first.policies)]
     bound, total_step = 0.0, _FIRST_STEP / max(np.sqrt(first_error), 0.25)
     point = problem.respond(np.zeros(len(problem.limits)))
@@ -74,11 +74,9 @@ def descend(problem: Problem, fallback: Sequence[np.ndarray], *, tolerance: floa
             new, shortened = _line_search(problem, point, direction, gain, total_step)
             curvature = _updated(curvature, new.prices - point.prices, point.totals - new.totals)
             point, iteration = new, iteration + 1
-            if problem.kept(point) and problem.error(point) < records[-1][0]:
-                rival = (1 + tolerance) * problem.error(point) + slack
-                records = [old for old in records if old[0] <= rival] + [
-                    (problem.error(point), point.policies)
-                ]
+            if problem.kept(point) and (error := problem.error(point)) < records[-1][0]:
+                rivals = [old for old in records if old[0] <= (1 + tolerance) * error + slack]
+                records = [*rivals, (error, point.policies)]
     # The earliest that is good enough is the nearest to the thermostat.
     enough = max((1 + tolerance) * bound + slack, records[-1][0])
     error, policies = next(record for record in records if record[0] <= enough)

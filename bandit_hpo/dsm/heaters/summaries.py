@@ -56,7 +56,7 @@ def simulation_verdict(simulation: Simulation) -> str:
 
 
 def flexibility_rows(answers: Sequence[Flexibility]) -> list[list[str]]:
-    header = ["Throughout", "Shed (MW)", "then peak (MW)", "Absorb (MW)", "then peak (MW)"]
+    header = ["Throughout", "Shed (MW)", "with a peak of", "Absorb (MW)", "with a peak of"]
     return [header, *([a.window, *(f"{mw:,.3g}" for mw in _megawatts(a).values())] for a in answers)]
 
 
