@@ -1,7 +1,6 @@
 """What the user handed over, and the translation between their values and those that the study stores."""
 
 import contextlib
-import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -46,13 +45,7 @@ class Subject:
 
     @classmethod
     def _of_search(cls, study: Study, search: Any) -> "Subject":
-        # Here, as scikit-learn takes a second to load.
-        from sklearn.utils import check_random_state
-
-        from bandit_hpo.search_cv.candidates import Candidates
-
-        rng = copy.deepcopy(check_random_state(search.random_state))
-        candidates = Candidates(search.param_distributions, rng)
+        candidates = search._candidates
 
         def decode(name: str, value: Any) -> Any:
             return next(iter(candidates.decode({name: value}).values()), value)

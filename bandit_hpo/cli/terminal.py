@@ -32,6 +32,7 @@ def print_error(message: str) -> None:
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Print a header and rows, each a label and then numbers."""
     table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
+    table.columns[0].overflow = "fold"
     for column in table.columns[1:]:
         column.justify = "right"
     for row in rows[1:]:

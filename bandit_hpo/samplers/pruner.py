@@ -24,7 +24,7 @@ class UCBPruner(BasePruner):
         exploration: Multiplies the deviation in the bound. Higher values stop fewer trials.
     """
 
-    def __init__(self, *, exploration: float = 1.8) -> None:
+    def __init__(self, *, exploration: float = 1.4) -> None:
         self.exploration = check_weight("exploration", exploration)
         self._lock = threading.Lock()
         self._log: TrialLog | None = None

@@ -10,8 +10,9 @@ c[k]   1 + p[k+1]·c[k+1], the effect on the final level of a surprise in stage 
 
 Each stage has a kernel regression of e[k] on the parameters, over all the trials that got so far. Thus the
 model learns which settings bloom late. After stage t, the final level is l[t] + (c[t] − 1)·d[t] plus the sum
-of c[k]·e[k] over k > t. With the longest curves first, each stage's trials are a prefix of the rows, so one
-factorisation serves all stages.
+of c[k]·e[k] over k > t. Their deviations add, not their variances: a curve that surprises in one stage tends
+to go on doing so. With the longest curves first, each stage's trials are a prefix of the rows,
+so one factorisation serves all stages.
 """
 
 from collections.abc import Mapping, Sequence
@@ -140,9 +141,9 @@ class CurveModel:
         overlap = self._kernel(rows, self._inputs) @ self._whiten.T
         unexplained = self._kernel.diagonal(rows)[:, None] + _RIDGE - overlap**2 @ self._known
         means = overlap @ self._white * self._effects
-        variances = np.maximum(unexplained, 0) * self._variances * self._effects**2
+        deviations = np.sqrt(np.maximum(unexplained, 0) * self._variances) * self._effects
         lengths = self._lengths(rows, exploration)
-        return Outlook(self.stages, lengths, self._effects - 1, _after(means), np.sqrt(_after(variances)))
+        return Outlook(self.stages, lengths, self._effects - 1, _after(means), _after(deviations))
 
     def _lengths(self, rows: Array, exploration: float) -> Array:
         if not self._spread:

@@ -35,6 +35,8 @@ class Signal:
     known: Mask
     values: Array
     warp: Warp
+    #: The variance that each target has for being a guess.
+    doubt: Array | None = None
 
     @cached_property
     def targets(self) -> Array:
@@ -72,8 +74,10 @@ def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter
         kept = thin(rank(losses, violation, most), most)
         rows, points, losses, violation = rows[kept], points[kept], losses[kept], violation[kept]
     complete = (losses < np.inf).all(axis=1)
+    spans = None
     if history.pruned[rows].any() and losses.shape[1] == 1:
-        losses = complete_pruned(history, rows)[:, None]
+        guesses, spans = complete_pruned(history, rows)
+        losses = guesses[:, None]
     known = np.asarray((losses < np.inf).all(axis=1))
     feasible = complete & (violation == 0)
     if not feasible.any() and not (history.constraints[rows] > 0).any():
@@ -91,13 +95,20 @@ def gather(history: History, rows: Indices, most: int = _MOST_TRIALS, straighter
         if losses.shape[1] > 1:
             knee = _STRAIGHTER * max(knee, float(gaps(best, anchor).max()))
         warp = Warp.fit(values, anchor, straighter * knee)
-        objectives.append(Signal(f"loss {column}", known, values, warp))
+        doubt = None if spans is None else _doubt(warp, values, spans[:, known])
+        objectives.append(Signal(f"loss {column}", known, values, warp, doubt))
         front[:, column] = warp(best)[: len(front)]
 
     constraints = [_limit(f"constraint {i}", values) for i, values in enumerate(history.constraints[rows].T)]
     failure = _limit("failure", np.where(known, -1.0, 1.0)) if known.any() else None
     ranking, guessed = rank(losses, violation, most), np.count_nonzero(known & ~complete) / len(rows)
     return Evidence(points, ranking, objectives, front, list(filter(None, constraints)), failure, guessed)
+
+
+def _doubt(warp: Warp, values: Array, spans: Array) -> Array:
+    with np.errstate(over="ignore"):
+        low, high = warp(values + spans)
+    return ((high - low) / 2) ** 2
 
 
 def _finite(values: Array) -> Array:

@@ -34,7 +34,8 @@ def regress(family: KernelFamily, z: Array, signal: Signal, rows: Array, pending
     pending = rows[:0] if pending is None else pending
     if len(pending) or not signal.known.all():
         rows = np.concatenate([rows[signal.known], rows[~signal.known], pending])
-    return Fit(signal, KernelRegression(kernel, rows, signal.targets, ridge=ridge), ridge**0.5)
+    doubt = 0 if signal.doubt is None else np.pad(signal.doubt, (0, len(rows) - len(signal.doubt)))
+    return Fit(signal, KernelRegression(kernel, rows, signal.targets, ridge=ridge + doubt), ridge**0.5)
 
 
 def fit_afresh(features: Features, signal: Signal, points: Array) -> tuple[Fit, float]:

@@ -10,8 +10,8 @@ from bandit_hpo.search.strategy import History
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
 
-# The first tenth of a training says little about its end, and costs little.
-_GRACE = 0.1
+# The first twentieth of a training says little about its end, and costs little.
+_GRACE = 0.05
 # Two completed curves show whether all have one length.
 _FIRST_TRIALS = 2
 _LATEST_TRIALS, _BEST_TRIALS = 140, 20

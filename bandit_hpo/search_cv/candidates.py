@@ -1,5 +1,6 @@
 """`param_distributions`, as `RandomizedSearchCV` takes them, as a space for the tuner."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -32,7 +33,6 @@ class Candidates:
         dicts = [param_distributions] if isinstance(param_distributions, Mapping) else param_distributions
         if not dicts or not all(isinstance(given, Mapping) for given in dicts):
             raise TypeError(f"param_distributions must be a dict or a list of dicts, not {dicts!r:.80}")
-        self._rng = rng
         self._decoders: dict[str, tuple[str, Callable[[Any], Any]]] = {}
         self.dimensions: dict[str, Dimension] = {}
         if branched := len(dicts) > 1 or not dicts[0]:
@@ -59,14 +59,18 @@ class Candidates:
     def key(self, setting: Mapping[str, Any]) -> frozenset[tuple[str, Any]]:
         return frozenset(self._space.to_stored(setting).items())
 
-    def draw(self) -> dict[str, Any]:
+    def draw(self, rng: np.random.RandomState) -> dict[str, Any]:
         """A random setting."""
-        stored = {name: param_at(d, self._rng.random()) for name, d in self._space.distributions.items()}
+        stored = {name: param_at(d, rng.random()) for name, d in self._space.distributions.items()}
         return self._space.active(self._space.from_stored(stored))
 
 
 def _same(value: Any) -> Any:
     return value
+
+
+def _at_quantile(distribution: Any, quantile: float) -> float:
+    return float(distribution.ppf(quantile))
 
 
 def _axis(name: str, given: Any, rng: np.random.RandomState) -> Axis:
@@ -118,4 +122,4 @@ def _from_quantiles(name: str, distribution: Any) -> Axis:
     if hasattr(distribution, "pmf"):
         values = np.unique(distribution.ppf(np.linspace(_TAIL, 1 - _TAIL, _NUMBER_DRAWS))).tolist()
         return _from_values([int(value) if value % 1 == 0 else value for value in values])
-    return Float(_TAIL, 1 - _TAIL), lambda quantile: float(distribution.ppf(quantile))
+    return Float(_TAIL, 1 - _TAIL), functools.partial(_at_quantile, distribution)

@@ -89,7 +89,7 @@ class BanditSearchCV(BaseSearchCV):  # type: ignore[misc]
         batches = [min(batch_size, total - start) for start in range(0, total, batch_size)]
         with self._task(callback_ctx, "search", len(batches)) as search:
             for number, size in enumerate(batches):
-                trials = [_new_trial(tuner, candidates, seen) for _ in range(size)]
+                trials = [_new_trial(tuner, candidates, seen, rng) for _ in range(size)]
                 with self._task(search, "batch", size * self.n_splits_, task_id=number) as batch:
                     options = {"callback_ctx": batch} if batch else {}
                     scores = board.score([candidates.decode(t.params) for t in trials], metric, **options)
@@ -98,7 +98,7 @@ class BanditSearchCV(BaseSearchCV):  # type: ignore[misc]
         table = super()._format_results(board.candidates, self.n_splits_, board.fits())
         board.results.clear()
         board.results.update(table)
-        self.study_ = tuner.study
+        self.study_, self._candidates = tuner.study, candidates
 
     def _format_results(self, candidates: Any, n_splits: int, fits: list[Fit], more: Any = None) -> Any:
         """scikit-learn calls this after each batch. The table is made once, at the end of the search."""
@@ -115,12 +115,12 @@ class BanditSearchCV(BaseSearchCV):  # type: ignore[misc]
         task.call_on_fit_task_end(estimator=self)
 
 
-def _new_trial(tuner: Tuner, candidates: Candidates, seen: set[Any]) -> Trial:
+def _new_trial(tuner: Tuner, candidates: Candidates, seen: set[Any], rng: np.random.RandomState) -> Trial:
     """The strategy's choice, or a random one if that is a repeat, which on fixed splits teaches nothing."""
     trial = tuner.ask()
     if candidates.key(trial.params) in seen:
         tuner.abandon(trial)
-        while candidates.key(setting := candidates.draw()) in seen:
+        while candidates.key(setting := candidates.draw(rng)) in seen:
             pass
         tuner.enqueue(setting)
         trial = tuner.ask()

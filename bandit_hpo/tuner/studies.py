@@ -22,7 +22,7 @@ def load_study(storage: Storage, study_name: str | None = None) -> optuna.Study:
     opened = open_storage(storage, create=False)
     names = optuna.get_all_study_names(opened)
     if study_name in names or (study_name is None and len(names) == 1):
-        return optuna.load_study(study_name=study_name, storage=opened)
+        return optuna.load_study(study_name=study_name or names[0], storage=opened)
     if not names:
         raise ValueError("the storage holds no study")
     raise ValueError(f"give study_name= one of the stored studies: {', '.join(map(repr, names))}")

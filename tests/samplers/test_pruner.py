@@ -149,8 +149,9 @@ def history_of(curve, xs, stops):
 def test_the_sampler_is_told_where_a_stopped_curve_would_have_ended(unit):
     xs = [0, 0.2, 0.4, 0.6, 0.8, 1, 0.3, 0.7, 0.5]
     history = history_of(late_bloomer, xs, [EPOCHS] * 6 + [6, 6, 0])
-    guesses = complete_pruned(replace(history, losses=unit * history.losses), np.arange(9)) / unit
-    np.testing.assert_allclose(guesses, [*(late_bloomer(x, 1) for x in xs[:-1]), np.nan], atol=0.04)
+    guesses, spans = complete_pruned(replace(history, losses=unit * history.losses), np.arange(9))
+    np.testing.assert_array_equal(np.sign(spans), np.outer([-1, 1], [0] * 6 + [1, 1, 0]))
+    np.testing.assert_allclose(guesses / unit, [*(late_bloomer(x, 1) for x in xs[:-1]), np.nan], atol=0.04)
 
 
 def test_the_shared_factorisation_equals_a_regression_for_each_stage():

@@ -83,6 +83,7 @@ def test_each_kind_of_distribution_is_searched_to_its_optimum(a, b):
     search = BanditSearchCV(Probe(), {"a": a, "b": b}, n_iter=35, cv=2, random_state=0).fit(X[:4])
     assert search.best_params_ == {"a": pytest.approx(0.7, abs=0.06), "b": 8}
     assert type(search.best_params_["b"]) is int
+    assert pickle.loads(pickle.dumps(search)).best_params_ == search.best_params_
 
 
 def test_a_bounded_distribution_gives_just_its_support():
