@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,31 +11,54 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 StrPath = str | os.PathLike[str]
+
+_LARGEST_TOML = 2**20
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
     """Replace `path` with `content`, so that a crash leaves the old file or the new, never a part."""
-    target = Path(path)
+    # Through any link, which a rename would otherwise replace.
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(f"{path} is not a regular file; name another")
     # Beside the target, since a rename is atomic only within one file system.
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)  # A private file stays private.
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from error
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_toml(path: StrPath) -> dict[str, Any]:
+    """Errors do not name the file."""
+    with Path(path).open("rb") as file:
+        content = file.read(_LARGEST_TOML + 1)
+    if len(content) > _LARGEST_TOML:
+        raise ValueError(f"it is over {_LARGEST_TOML >> 20} MB")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(
+            f'this is not TOML in UTF-8 ({error}); write lines like name = "text" or n = 10'
+        ) from None
 
 
 @contextmanager
 def locked(path: StrPath, *, wait: float = 0) -> Iterator[None]:
     """Keep other writers off `path`, waiting up to `wait` seconds for one. The lock ends with its process."""
+    import filelock  # Here, as the samplers and the help screens import this module and lock nothing.
+
     target = Path(path).resolve()
     lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait, poll_interval=0.002)
     try:
@@ -69,7 +94,7 @@ class JsonFormat:
         """Parse a document of this version or an earlier one. Errors call it `source`."""
         try:
             document = json.loads(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             document = None
         match document:
             case {"format": self.name, "version": int(version)} if version <= self.version:

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from bandit_hpo.arrays import Array as Array
+
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 

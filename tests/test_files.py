@@ -62,3 +62,14 @@ def test_a_locked_file_refuses_a_second_writer_until_the_first_has_ended(tmp_pat
     with locked(state):
         write_atomically(state, "mine")
     assert state.read_text() == "mine"
+
+
+def test_writing_keeps_a_link_and_a_private_files_mode_and_refuses_what_is_no_file(tmp_path):
+    (tmp_path / "state").touch(0o600)
+    (tmp_path / "link").symlink_to("state")
+    write_atomically(tmp_path / "link", "new")
+    assert (tmp_path / "link").is_symlink()
+    assert ((tmp_path / "state").read_text(), (tmp_path / "state").stat().st_mode & 0o777) == ("new", 0o600)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_atomically(tmp_path / "pipe", "new")

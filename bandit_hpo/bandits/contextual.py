@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_count, check_weight
+from bandit_hpo.arrays import ANY, as_numbers
 from bandit_hpo.bandits.inputs import (
     Allowed,
     as_arm,
     as_log,
     as_mask,
     as_masks,
-    as_numbers,
     as_reward,
-    check_size,
 )
 from bandit_hpo.bandits.memory import Memory
 from bandit_hpo.bandits.reward_kernel import RewardKernel
@@ -51,10 +50,10 @@ class KernelUCB(Storable):
 
         The width is exploration·√(ln t) deviations of the estimate. `capacity` bounds the points kept.
         """
-        self.n_arms = check_size("n_arms", n_arms, most=_MOST_ARMS)
+        self.n_arms = check_count("n_arms", n_arms, most=_MOST_ARMS, least=1)
         self._exploration = check_weight("exploration", exploration)
         if capacity is not None:
-            capacity = check_size("capacity", capacity, least=4 * n_arms, most=_LARGEST_CAPACITY)
+            capacity = check_count("capacity", capacity, least=4 * n_arms, most=_LARGEST_CAPACITY)
         self._given_capacity = capacity
         self._rng = np.random.default_rng(seed)
         #: How many rewards each arm has given.
@@ -152,12 +151,12 @@ class KernelUCB(Storable):
         return self._given_capacity or min(max(wanted, _SMALL_CAPACITY), _LARGE_CAPACITY)
 
     def _context(self, context: ArrayLike) -> Array:
-        numbers = as_numbers("context", np.ravel(context) if np.isscalar(context) else context, ndim=1)
+        numbers = as_numbers("context", np.ravel(context) if np.isscalar(context) else context, (ANY,))
         self._check_width(len(numbers))
         return numbers
 
     def _contexts(self, contexts: ArrayLike) -> Array:
-        table = as_numbers("contexts", contexts, ndim=2)
+        table = as_numbers("contexts", contexts, (ANY, ANY))
         self._check_width(table.shape[1])
         return table
 
@@ -183,7 +182,7 @@ class KernelUCB(Storable):
 
     def _restore(self, learned: dict[str, Any]) -> None:
         self.counts, self._selected = (
-            as_numbers(name, learned[name], ndim=1).reshape(self.n_arms) for name in ("counts", "selected")
+            as_numbers(name, learned[name], (ANY,)).reshape(self.n_arms) for name in ("counts", "selected")
         )
         self._next_fit = check_count("next_fit", learned["next_fit"])
         with one_thread():

@@ -1,6 +1,5 @@
 """Checks of the arms, rewards and contexts that callers hand to a bandit."""
 
-import math
 import reprlib
 from collections.abc import Iterable
 from typing import Any
@@ -9,44 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_count
+from bandit_hpo.arrays import ANY, LARGEST, as_numbers
 from bandit_hpo.space import Array, Indices, Mask
 
 #: Arm numbers, or True or False for each arm.
 Allowed = Iterable[Any]
 
-# Sums of the squares of smaller numbers stay finite.
-_LARGEST = 1e100
-
-
-def check_size(name: str, value: object, *, most: int, least: int = 1) -> int:
-    size = check_count(name, value, least=least)
-    if size > most:
-        raise ValueError(f"{name} must be at most {most:,}, not {size:,}")
-    return size
-
-
-def as_numbers(name: str, values: ArrayLike, *, ndim: int, largest: float = _LARGEST) -> Array:
-    """`values` as finite floats with `ndim` axes."""
-    kind = ("a number", "a sequence of numbers", "a table of numbers")[ndim]
-    try:
-        numbers = np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be {kind}, not {reprlib.repr(values)}") from None
-    if numbers.ndim != ndim:
-        raise ValueError(f"{name} must be {kind}, not of shape {numbers.shape}")
-    usable = np.abs(numbers) < largest
-    if not usable.all():
-        place = np.argwhere(~usable)[0].tolist()
-        value = numbers[tuple(place)]
-        fix = "use a larger unit" if math.isfinite(value) else "leave out what is missing"
-        raise ValueError(f"{name}{place or ''} must be finite and below {largest:g}, not {value}; {fix}")
-    return numbers
-
 
 def as_reward(reward: Any) -> float:
-    if isinstance(reward, float | int) and abs(reward) < _LARGEST:  # The usual case, without an array.
+    if isinstance(reward, float | int) and abs(reward) < LARGEST:  # The usual case, without an array.
         return float(reward)
-    return float(as_numbers("reward", reward, ndim=0))
+    return float(as_numbers("reward", reward, ()))
 
 
 def as_arm(arm: object, n_arms: int) -> int:
@@ -57,7 +29,7 @@ def as_arm(arm: object, n_arms: int) -> int:
 
 
 def as_arms(name: str, arms: ArrayLike, n_arms: int) -> Indices:
-    numbers = as_numbers(name, arms, ndim=1)
+    numbers = as_numbers(name, arms, (ANY,))
     wrong = (numbers < 0) | (numbers >= n_arms) | (numbers % 1 != 0)
     if wrong.any():
         place = wrong.argmax()
@@ -66,7 +38,7 @@ def as_arms(name: str, arms: ArrayLike, n_arms: int) -> Indices:
 
 
 def as_log(arms: ArrayLike, rewards: ArrayLike, n_arms: int) -> tuple[Indices, Array]:
-    pulled, earned = as_arms("arms", arms, n_arms), as_numbers("rewards", rewards, ndim=1)
+    pulled, earned = as_arms("arms", arms, n_arms), as_numbers("rewards", rewards, (ANY,))
     if len(pulled) != len(earned):
         raise ValueError(f"arms and rewards must be of one length, not {len(pulled)} and {len(earned)}")
     return pulled, earned

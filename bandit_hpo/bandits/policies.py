@@ -5,16 +5,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_hpo.arguments import check_weight
+from bandit_hpo.arguments import check_count, check_weight
+from bandit_hpo.arrays import ANY, as_numbers
 from bandit_hpo.bandits.inputs import (
     Allowed,
     as_arm,
     as_log,
     as_mask,
     as_masks,
-    as_numbers,
     as_reward,
-    check_size,
 )
 from bandit_hpo.bandits.rules import Rule, all_pulled, best_arm, beta_index, thompson_index, ucb_index
 from bandit_hpo.bandits.state import Storable
@@ -39,7 +38,7 @@ class Policy(Storable):
 
         By default it is 0.5, which suits rewards in [0, 1], and is raised if the rewards vary more.
         """
-        self.n_arms = check_size("n_arms", n_arms, most=_MOST_ARMS)
+        self.n_arms = check_count("n_arms", n_arms, most=_MOST_ARMS, least=1)
         self._deviation = None if deviation is None else check_weight("deviation", deviation)
         self._tally = Tally.empty(self.n_arms)
         self._in_unit_interval = True
@@ -68,7 +67,7 @@ class Policy(Storable):
 
     def select_batch(self, size: int, *, allowed: Allowed | None = None) -> Indices:
         """`size` arms to pull before any of their rewards is known. `allowed` is one set, or one for each."""
-        arms = np.empty(check_size("size", size, least=0, most=_LARGEST_BATCH), dtype=np.intp)
+        arms = np.empty(check_count("size", size, least=0, most=_LARGEST_BATCH), dtype=np.intp)
         masks, tally = as_masks(allowed, self.n_arms, size), self._tally
         step = max(_BLOCK // self.n_arms, 1) if self._random and all_pulled(tally.counts) else 1
         for start in range(0, size, step):
@@ -120,7 +119,7 @@ class Policy(Storable):
     def _restore(self, learned: dict[str, Any]) -> None:
         self._in_unit_interval = bool(learned["in_unit_interval"])
         for name, row in vars(self._tally).items():
-            row[:] = as_numbers(name, learned[name], ndim=1, largest=np.inf).reshape(self.n_arms)
+            row[:] = as_numbers(name, learned[name], (ANY,), below=np.inf).reshape(self.n_arms)
             if name != "means" and row.min() < 0:
                 raise ValueError(f"{name} must not be negative")
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_hpo.bandits.inputs import as_arms, as_numbers
+from bandit_hpo.arrays import ANY, as_numbers
+from bandit_hpo.bandits.inputs import as_arms
 from bandit_hpo.bandits.memory import Memory
 from bandit_hpo.bandits.reward_kernel import RewardKernel
 from bandit_hpo.space import Array
@@ -55,13 +56,13 @@ class RewardModel:
     @classmethod
     def from_fields(cls, fields: dict[str, Any], n_arms: int, capacity: int) -> "RewardModel":
         centres, scales, z, rewards, counts = (
-            as_numbers(name, fields[name], ndim=1) for name in ("centres", "scales", "z", "rewards", "counts")
+            as_numbers(name, fields[name], (ANY,)) for name in ("centres", "scales", "z", "rewards", "counts")
         )
         contexts, arms = (
-            as_numbers("contexts", fields["contexts"], ndim=2),
+            as_numbers("contexts", fields["contexts"], (ANY, ANY)),
             as_arms("arms", fields["arms"], n_arms),
         )
-        crowding, n_built = as_numbers("crowding", fields["crowding"], ndim=0), fields["n_built"]
+        crowding, n_built = as_numbers("crowding", fields["crowding"], ()), fields["n_built"]
         if min(scales.min(), counts.min(), crowding.min()) <= 0:
             raise ValueError("scales and counts must be positive")
         if not 0 < n_built <= len(contexts) == len(arms) == len(rewards) == len(counts) <= capacity:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_count
-from bandit_hpo.bandits.inputs import as_numbers, check_size
+from bandit_hpo.arrays import ANY, as_numbers
 from bandit_hpo.bandits.policies import Policy
 from bandit_hpo.space import Array, Indices
 
@@ -75,9 +75,11 @@ def simulate(
     if deviations is not None:
         bandit = copy.copy(bandit)
         bandit._admit(-np.inf, np.inf)
-    check_size("horizon", horizon, most=_LONGEST_HORIZON)
+    check_count("horizon", horizon, most=_LONGEST_HORIZON, least=1)
     in_flight = min(check_count("batch_size", batch_size, least=1) + check_count("delay", delay), horizon)
-    check_size("runs", runs, most=_MOST_NUMBERS // (_RECORDED_ROUNDS + 12 * len(means) + 2 * in_flight))
+    check_count(
+        "runs", runs, most=_MOST_NUMBERS // (_RECORDED_ROUNDS + 12 * len(means) + 2 * in_flight), least=1
+    )
 
     rng = np.random.Generator(np.random.SFC64(seed))  # NumPy's fastest; draws are most of the work.
     tally, each = bandit._tally.repeated(runs), np.arange(runs)
@@ -103,7 +105,7 @@ def simulate(
 
 
 def _arms(bandit: Policy, means: ArrayLike, noise: ArrayLike | None) -> tuple[Array, Array | None]:
-    means = as_numbers("means", means, ndim=1)
+    means = as_numbers("means", means, (ANY,))
     if len(means) != bandit.n_arms:
         raise ValueError(f"means must have one number for each of {bandit.n_arms} arms, not {len(means)}")
     if noise is None:
@@ -113,7 +115,7 @@ def _arms(bandit: Policy, means: ArrayLike, noise: ArrayLike | None) -> tuple[Ar
                 "give noise= for Gaussian rewards"
             )
         return means, None
-    deviations = as_numbers("noise", np.atleast_1d(noise), ndim=1)
+    deviations = as_numbers("noise", np.atleast_1d(noise), (ANY,))
     if len(deviations) not in (1, len(means)) or deviations.min() < 0:
         raise ValueError(f"noise must be a deviation of 0 or more, or one for each arm, not {noise!r}")
     return means, np.broadcast_to(deviations, means.shape)

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_hpo.files import JsonFormat, StrPath, locked, write_atomically
 
-_FORMAT = JsonFormat("bandit-hpo bandit", 1)
+_FORMAT = JsonFormat("bandit-hpo/bandit", 1)
 _WAIT_SECONDS = 10.0
 
 

@@ -8,6 +8,7 @@ from bandit_hpo.cli.explain import EXAMPLES as EXPLAIN_EXAMPLES
 from bandit_hpo.cli.explain import explain
 from bandit_hpo.cli.forecast import EXAMPLES, forecast
 from bandit_hpo.cli.heaters import app as heaters
+from bandit_hpo.cli.options import group
 from bandit_hpo.cli.predict import EXAMPLES as PREDICT_EXAMPLES
 from bandit_hpo.cli.predict import predict
 from bandit_hpo.cli.settle import EXAMPLES as SETTLE_EXAMPLES
@@ -17,7 +18,7 @@ from bandit_hpo.cli.terminal import print_error
 from bandit_hpo.cli.tune import EXAMPLES as TUNE_EXAMPLES
 from bandit_hpo.cli.tune import tune
 
-app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+app = group("Bandit algorithms for tuning models and managing electricity demand.", "forecast --demo")
 app.command(epilog=EXAMPLES)(forecast)
 app.command(epilog=PREDICT_EXAMPLES)(predict)
 app.command(epilog=TUNE_EXAMPLES)(tune)
@@ -25,13 +26,6 @@ app.command(epilog=EXPLAIN_EXAMPLES)(explain)
 app.command(epilog=SETTLE_EXAMPLES)(settle)
 app.add_typer(tariffs, name="tariffs")
 app.add_typer(heaters, name="heaters")
-
-
-@app.callback(invoke_without_command=True, epilog="Example: `bandit-hpo forecast --demo`")
-def _root(context: typer.Context) -> None:
-    """Bandit algorithms for tuning models and managing electricity demand."""
-    if context.invoked_subcommand is None:
-        typer.echo(context.get_help())
 
 
 def main(args: Sequence[str] | None = None) -> int:

@@ -1,12 +1,12 @@
 """`bandit-hpo explain`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, Seed, check_free
+from bandit_hpo.cli.terminal import console, errors_as_options, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -41,15 +41,15 @@ def explain(
     target: Annotated[
         str | None, typer.Option(metavar="N|NAME", help="Which of several objectives, from 0 or by name.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")] = 0,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report to this new file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report to this file.")] = None,
+    replace: Replace = False,
+    as_json: Json = False,
 ) -> None:
     """Show what each parameter of a stored Optuna study contributed to its best result."""
     if average and (baseline or baseline_trial is not None):
         raise typer.BadParameter("it excludes --baseline and --baseline-trial", param_hint="--average")
-    if out and out.exists():
-        raise typer.BadParameter(f"{out} exists; remove it, or name another file", param_hint="--out")
+    check_free([out] if out else [], replace=replace, inputs=[Path(storage.removeprefix("sqlite:///"))])
 
     from bandit_hpo import attribution, tuner
 
@@ -63,10 +63,10 @@ def explain(
             seed=seed,
         )
     if as_json:
-        typer.echo(json.dumps(why.summary(), indent=2))
+        print_json(why.summary())
     else:
         console().print(printable(why.verdict), style="bold")
-        print_table([[printable(cell) for cell in row] for row in why.table()])
+        print_table(why.table())
         console().print("\n".join(map(printable, [why.evidence, *why.remarks()])))
     if out:
         from bandit_hpo.report import write_explanation_report

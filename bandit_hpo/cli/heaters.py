@@ -9,8 +9,15 @@ import typer
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import heaters_plan
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.tariffs_options import Json, Replace, Seed, check_free
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free, group, optional_report
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_json,
+    print_notes,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Simulation
@@ -35,7 +42,7 @@ def observe(
     state: Annotated[
         Path, typer.Option(metavar="FILE", help="What has been learned. It is made or updated.")
     ],
-    tz: o.Zone = None,
+    tz: Zone = None,
     fleet: o.Fleet = None,
     tank: Annotated[str | None, typer.Option(metavar="NAME", help="Their type, in a mixed fleet.")] = None,
     power: Annotated[
@@ -68,7 +75,7 @@ def observe(
     from bandit_hpo.files import locked
 
     notes: list[str] = []
-    options = r.reader_keywords({name: value for name, value in context.params.items() if value != ()})
+    options = r.reader_keywords(context.params)
     options |= {"power": power, "power_column": power_column, "meter_column": meter_column}
     with errors_as_options(o.OPTIONS):
         model = o.described_fleet(fleet, tz, notes)
@@ -80,10 +87,10 @@ def observe(
                 learner.half_life = check_positive("half_life", half_life)
             new = learner.observe(draws, tank=tank)
             learner.save(state)
-    o.print_notes(notes)
+    print_notes(notes, o.OPTIONS)
     daily = learner.fleet.tank(tank).draws.daily_kwh
     if as_json:
-        typer.echo(json.dumps({"tank": kind.name, "new_heater_days": new, "daily_kwh": daily}, indent=2))
+        print_json({"tank": kind.name, "new_heater_days": new, "daily_kwh": daily})
     else:
         learned = f"Learned from {new:,.0f} heater-days" if new else "These times had all been learned from"
         console().print(f"{learned}. A {printable(kind.name)} tank now draws {daily:.2f} kWh a day.")
@@ -137,7 +144,7 @@ def simulate(
             observed=observed,
             seed=seed,
         )
-    o.print_notes(notes)
+    print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.simulation_summary(result), indent=2)
     if out:
         _write(result, readings, notes, summary, out)
@@ -152,20 +159,21 @@ def _write(result: "Simulation", readings: dict[str, str], notes: list[str], sum
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.heaters import summaries
     from bandit_hpo.files import write_atomically
-    from bandit_hpo.report import write_heater_report
 
     out.mkdir(parents=True, exist_ok=True)
     for tank, own in result.readings.groupby("tank"):
         write_atomically(out / readings[str(tank)], csv_text(own.drop(columns="tank"), float_format="%.4f"))
     write_atomically(out / o.LOAD, csv_text(summaries.loads(result.plan, result), float_format="%.6g"))
-    write_heater_report(result.plan, out / o.REPORT, simulation=result, notes=notes)
+    with optional_report(out / o.REPORT):
+        from bandit_hpo.report import write_heater_report
+
+        write_heater_report(result.plan, out / o.REPORT, simulation=result, notes=notes)
     write_atomically(out / o.SUMMARY, summary + "\n")
 
 
-app = typer.Typer(
-    help="Make a fleet of water heaters follow a load target, with comfort kept.",
-    epilog="Example: `bandit-hpo heaters plan --window 18:00-20:00`",
-    rich_markup_mode="markdown",
+app = group(
+    "Make a fleet of water heaters follow a load target, with comfort kept.",
+    "heaters plan --window 18:00-20:00",
 )
 app.command(epilog=heaters_plan.EXAMPLES)(heaters_plan.plan)
 app.command(epilog=OBSERVE_EXAMPLES)(observe)

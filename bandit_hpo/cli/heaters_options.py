@@ -1,6 +1,5 @@
 """The options that the subcommands of `bandit-hpo heaters` share."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_hpo.cli.load_options import READING, reading_option
-from bandit_hpo.cli.terminal import as_options, console, printable
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import HeaterFleet
@@ -27,7 +25,6 @@ Fleet = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The fleet, in TOML.", show_default="10,000 of the published tank"),
 ]
-Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/Paris.")]
 Unit = Annotated[str | None, reading_option("--unit", metavar="UNIT", help="L, L/h, L/min, kWh, Wh, kW, ...")]
 
 
@@ -44,8 +41,3 @@ def described_fleet(
     scale = (heaters or fleet.count) / fleet.count
     tanks = [replace(tank, count=max(round(scale * tank.count), 1)) for tank in fleet.tanks]
     return HeaterFleet(tanks, cells=fleet.cells, **asdict(fleet.rules) | given)
-
-
-def print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        console(stderr=True).print(printable(as_options(note, OPTIONS)), style="dim")

@@ -9,8 +9,14 @@ import typer
 
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.tariffs_options import Json, Replace, check_free
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, Zone, check_free, optional_report
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_notes,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Flexibility, Plan
@@ -28,7 +34,7 @@ def plan(
     context: typer.Context,
     target: Annotated[Path | None, typer.Argument(metavar="TARGET", help="Times, and the MW wanted.")] = None,
     *,
-    tz: o.Zone = None,
+    tz: Zone = None,
     change: Annotated[bool, typer.Option("--change", help="The MW are a change to the usual load.")] = False,
     partial: Annotated[bool, typer.Option("--partial", help="Times with no target are free.")] = False,
     window: Annotated[
@@ -82,9 +88,7 @@ def plan(
         start = h.load_plan(after / o.PLAN if after.is_dir() else after).end if after else None
         result, when = None, h.Day(day, tz or "UTC") if day else None
         if target:
-            options = r.reader_keywords(
-                {name: value for name, value in context.params.items() if value != ()}
-            )
+            options = r.reader_keywords(context.params)
             asked = h.read_heater_target(
                 target, model, day=day, change=change, partial=partial, notes=notes, **options
             )
@@ -95,7 +99,7 @@ def plan(
         answers = [model.flexibility(hours, day=when, state=start) for hours in window or []]
 
     notes += summaries.caveats(result) if result else []
-    o.print_notes(notes)
+    print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.plan_summary(result, answers), indent=2)
     if result and out:
         _write(result, answers, notes, summary, out)
@@ -103,9 +107,9 @@ def plan(
         return typer.echo(summary)
     console().print(f"{model.count:,} heaters, rated at {model.megawatts:,.4g} MW")
     if answers:
-        print_table([[printable(cell) for cell in row] for row in summaries.flexibility_rows(answers)])
+        print_table(summaries.flexibility_rows(answers))
     if result:
-        print_table([[printable(cell) for cell in row] for row in summaries.plan_rows(result)])
+        print_table(summaries.plan_rows(result))
         console().print(result.verdict, style="bold")
         console().print(f"The policy, the loads and the report are in {printable(str(out))}")
     return None
@@ -117,7 +121,6 @@ def _write(
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.heaters import save_plan, summaries
     from bandit_hpo.files import locked, write_atomically
-    from bandit_hpo.report import write_heater_report
 
     out.mkdir(parents=True, exist_ok=True)
     with locked(out / o.PLAN):
@@ -126,5 +129,8 @@ def _write(
         save_plan(result, out / o.PLAN)
         write_atomically(out / POLICY, csv_text(result.table(), float_format="%.6g"))
         write_atomically(out / o.LOAD, csv_text(summaries.loads(result), float_format="%.6g"))
-        write_heater_report(result, out / o.REPORT, flexibility=answers, notes=notes)
+        with optional_report(out / o.REPORT):
+            from bandit_hpo.report import write_heater_report
+
+            write_heater_report(result, out / o.REPORT, flexibility=answers, notes=notes)
         write_atomically(out / o.SUMMARY, summary + "\n")

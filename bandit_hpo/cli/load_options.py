@@ -1,4 +1,4 @@
-"""The options that say how to read a load file, which `forecast` and `predict` share."""
+"""The options that say how to read a load file, which the commands share."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -36,5 +36,7 @@ def reader_keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a command's `arguments` that were given and are for `read_load`, by its names."""
     named = {name.removesuffix("_column"): value for name, value in arguments.items() if name != "time"}
     return {
-        name: value for name, value in named.items() if name in {*READING, "dayfirst"} and value is not None
+        name: value
+        for name, value in named.items()
+        if name in {*READING, "dayfirst"} and value not in (None, ())
     }

@@ -1,6 +1,5 @@
 """`bandit-hpo settle`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,7 +7,16 @@ import typer
 
 from bandit_hpo.cli import load_options
 from bandit_hpo.cli.load_options import READING, reading_option
-from bandit_hpo.cli.terminal import as_options, console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, Zone, optional_report
+from bandit_hpo.cli.terminal import (
+    as_options,
+    console,
+    errors_as_options,
+    print_json,
+    print_notes,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm import Settlement
@@ -53,7 +61,7 @@ def settle(
             help="Of excess energy: 0.25 (per kWh), 120/MWh, or a file of prices by time.",
         ),
     ],
-    tz: Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/London.")] = None,
+    tz: Zone = None,
     unit: Annotated[
         str | None,
         typer.Option(
@@ -76,10 +84,8 @@ def settle(
         Path | None,
         typer.Option(metavar="DIR", help="For the bills and the report.", show_default="runs/NAME-bills"),
     ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite an earlier settlement there.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print summary.json, not a table.")] = False,
+    replace: Replace = False,
+    as_json: Json = False,
     time_column: load_options.TimeColumn = None,
     load_column: Annotated[
         str | None, reading_option(metavar="NAME", help="The readings, in a long file.")
@@ -129,17 +135,13 @@ def settle(
             currency_digits=currency_digits,
         )
         result.save(out, replace=replace)
-    log = console(stderr=True)
-    for note in result.notes:
-        log.print(printable(note), style="dim")
-    try:
+    print_notes(result.notes)
+    with optional_report(out / settlement.REPORT):
         from bandit_hpo.report import write_settlement_report
-    except ImportError as error:
-        log.print(f"No report was drawn: {error}")
-    else:
+
         write_settlement_report(result, out / settlement.REPORT)
     if as_json:
-        typer.echo(json.dumps(result.summary(), indent=2))
+        print_json(result.summary())
     else:
         _print_result(result, out)
 
@@ -157,7 +159,7 @@ def _term(kind: Literal["limit", "price"], written: str, conventions: dict[str, 
 
 def _print_result(result: "Settlement", out: Path) -> None:
     output = console()
-    print_table([[printable(cell) for cell in row] for row in result.table(PRINTED_BILLS)])
+    print_table(result.table(PRINTED_BILLS))
     output.print(result.terms)
     output.print(result.verdict, style="bold")
     for caveat in result.caveats:

@@ -8,7 +8,15 @@ import typer
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_daily, tariffs_fit
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable, progress_bars
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free, group, optional_report
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_notes,
+    print_table,
+    printable,
+    progress_bars,
+)
 
 EXAMPLES = """Examples:
 
@@ -26,7 +34,7 @@ def simulate(
     ] = None,
     *,
     london: Annotated[bool, typer.Option("--london", help="Download the paper's London log.")] = False,
-    tz: o.Zone = None,
+    tz: Zone = None,
     weather: o.Weather = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the results.")] = Path("runs/tariffs"),
     rules: Annotated[
@@ -44,9 +52,9 @@ def simulate(
     steps: Annotated[int, typer.Option(metavar="N", help="Shares move by 1/N.")] = 10,
     basis: Annotated[Literal["splines", "authors"], typer.Option(help="The model of the log.")] = "splines",
     autocorrelation: Annotated[float, typer.Option(metavar="R", help="Of the noise, slot to slot.")] = 0.0,
-    seed: o.Seed = 0,
-    replace: o.Replace = False,
-    as_json: o.Json = False,
+    seed: Seed = 0,
+    replace: Replace = False,
+    as_json: Json = False,
     time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
     temperature_column: r.TemperatureColumn = None,
@@ -62,13 +70,12 @@ def simulate(
     if london and files:
         raise typer.BadParameter("it brings its own data; leave out LOG", param_hint="--london")
     report, summary = out / "report.html", out / "summary.json"
-    o.check_free([report, summary], replace=replace, inputs=[*(files or []), weather])
+    check_free([report, summary], replace=replace, inputs=[*(files or []), weather])
 
     from bandit_hpo.data import fetch_london, read_tariff_log
     from bandit_hpo.dsm.tariffs import TariffSimulator, simulate_tariffs
     from bandit_hpo.dsm.tariffs.experiment import SUMMARY
     from bandit_hpo.files import write_atomically
-    from bandit_hpo.report import write_tariff_report
 
     if london:
         files, tz = [fetch_london()], "Europe/London"
@@ -76,7 +83,7 @@ def simulate(
         if files:
             reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}
             log = read_tariff_log(files, weather=weather, **reading)
-            o.print_notes(log.notes)
+            print_notes(log.notes, o.OPTIONS)
             simulator = TariffSimulator.from_log(log, basis=basis, autocorrelation=autocorrelation)
         else:
             simulator = TariffSimulator.london(autocorrelation=autocorrelation)
@@ -91,20 +98,19 @@ def simulate(
             on_progress=lambda done, total: show("Simulating", done, total, ""),
         )
     out.mkdir(parents=True, exist_ok=True)
-    write_tariff_report(result, report)
+    with optional_report(report):
+        from bandit_hpo.report import write_tariff_report
+
+        write_tariff_report(result, report)
     write_atomically(summary, SUMMARY.dumps(result.summary()))
     if as_json:
         typer.echo(SUMMARY.dumps(result.summary()), nl=False)
     else:
         print_table(result.table())
-        console().print(f"The report is in {printable(str(report))}")
+        console().print(f"The results are in {printable(str(out))}")
 
 
-app = typer.Typer(
-    help="Plan tariffs that make demand follow a target.",
-    epilog="Example: `bandit-hpo tariffs simulate`",
-    rich_markup_mode="markdown",
-)
+app = group("Plan tariffs that make demand follow a target.", "tariffs simulate")
 app.command(epilog=tariffs_fit.EXAMPLES)(tariffs_fit.fit)
 app.command(epilog=tariffs_daily.PLAN_EXAMPLE)(tariffs_daily.plan)
 app.command(epilog=tariffs_daily.OBSERVE_EXAMPLE)(tariffs_daily.observe)

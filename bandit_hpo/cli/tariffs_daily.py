@@ -8,7 +8,15 @@ import typer
 
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, check_free
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_json,
+    print_notes,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.tariffs import DayPlan
@@ -32,8 +40,8 @@ def plan(
     max_high_hours: o.HighHours = None,
     variance_weight: o.VarianceWeight = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and store nothing.")] = False,
-    replace: o.Replace = False,
-    as_json: o.Json = False,
+    replace: Replace = False,
+    as_json: Json = False,
     time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
     temperature_column: r.TemperatureColumn = None,
@@ -70,14 +78,14 @@ def plan(
         )
         tables = {} if dry_run else {"plan": result.table(), "households": result.households}
         files = {out / f"{name}-{result.day}.csv": each for name, each in tables.items() if each is not None}
-        o.check_free(files, replace=replace, inputs=[programme, target, weather, households])
+        check_free(files, replace=replace, inputs=[programme, target, weather, households])
         for path, table in files.items():
             out.mkdir(parents=True, exist_ok=True)
             write_atomically(path, csv_text(table, float_format="%.8g"))
-    o.print_notes(result.notes)
+    print_notes(result.notes, o.OPTIONS)
     if as_json:
         slots = [{"time": time.isoformat(), **row} for time, row in result.table().to_dict("index").items()]  # type: ignore[attr-defined]
-        typer.echo(json.dumps(result.summary() | {"files": list(map(str, files)), "plan": slots}, indent=2))
+        print_json(result.summary() | {"files": list(files), "plan": slots})
     else:
         _print_plan(result)
         console().print(f"Wrote {printable(' and '.join(map(str, files)) or 'nothing')}")
@@ -92,7 +100,7 @@ def observe(
     *,
     weather: o.Weather = None,
     meters: o.Meters = None,
-    as_json: o.Json = False,
+    as_json: Json = False,
     time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
     temperature_column: r.TemperatureColumn = None,
@@ -121,9 +129,8 @@ def observe(
             with errors_as_options(o.METER_OPTIONS):
                 readings = read_meters(meters, tz=running.tz, **o.meter_options(context.params))
         for file in files or [None]:  # type: ignore[list-item]
-            o.print_notes(
-                running.observe(file, meters=readings, weather=weather, **o.reading_options(context.params))
-            )
+            options = o.reading_options(context.params)
+            print_notes(running.observe(file, meters=readings, weather=weather, **options), o.OPTIONS)
     after = running.readings
     counts = {
         "new": int(after.count().sum() - before.count().sum()),

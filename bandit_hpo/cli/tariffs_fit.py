@@ -1,6 +1,5 @@
 """`bandit-hpo tariffs fit`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +7,15 @@ import typer
 
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_json,
+    print_notes,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +32,7 @@ def fit(
     context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="LOG", help="Demand, temperature and tariff.")],
     *,
-    tz: o.Zone = None,
+    tz: Zone = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="For the programme.")] = Path("programme.json"),
     weather: o.Weather = None,
     households: o.Households = None,
@@ -38,9 +45,9 @@ def fit(
     half_life: Annotated[float, typer.Option(metavar="DAYS", help="How fast old readings fade.")] = 180,
     rebound: Annotated[bool, typer.Option(help="Model demand that moves to the hours around.")] = True,
     variance_weight: o.VarianceWeight = 1.0,
-    seed: o.Seed = 0,
-    replace: o.Replace = False,
-    as_json: o.Json = False,
+    seed: Seed = 0,
+    replace: Replace = False,
+    as_json: Json = False,
     time_column: r.TimeColumn = None,
     load_column: o.LoadColumn = None,
     temperature_column: r.TemperatureColumn = None,
@@ -57,7 +64,7 @@ def fit(
     """Start a programme from two weeks of history or more, and show what the tariffs did in it."""
     if groups is not None and (not meters or households):
         raise typer.BadParameter("it needs --meters, and replaces --households", param_hint="--groups")
-    o.check_free([out], replace=replace, inputs=[*files, *(meters or []), weather, households])
+    check_free([out], replace=replace, inputs=[*files, *(meters or []), weather, households])
 
     from bandit_hpo.data import read_households, read_meters, read_tariff_log
     from bandit_hpo.dsm.tariffs import TariffProgramme, allowed_mixes, given_groups, group_households
@@ -69,11 +76,11 @@ def fit(
         reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}
         log = read_tariff_log(files, weather=weather, demand_needed=not meters, **reading)
         labels = read_households(households) if households else None
-        o.print_notes(log.notes)
+        print_notes(log.notes, o.OPTIONS)
         if meters:
             with errors_as_options(o.METER_OPTIONS):
                 readings = read_meters(meters, tz=tz, **o.meter_options(context.params))
-            o.print_notes(readings.attrs["notes"])
+            print_notes(readings.attrs["notes"], o.OPTIONS)
             made = (
                 group_households(readings, log, groups, seed=seed)
                 if groups is not None
@@ -89,7 +96,7 @@ def fit(
     programme.save(out)
     if as_json:
         rows = effects.reset_index().to_dict("records")
-        typer.echo(json.dumps({"programme": str(out), "effects": rows}, indent=2))
+        print_json({"programme": str(out), "effects": rows})
     else:
         _print_effects(effects)
         console().print(f"The programme is in {printable(str(out))}")
@@ -100,7 +107,7 @@ def _print_effects(effects: "pd.DataFrame") -> None:
     shown = effects.reset_index()
     rows = [
         [
-            f"{printable(row['group'])}, {row['tariff']}" if several else f"{row['tariff']}, {row['when']}",
+            f"{row['group']}, {row['tariff']}" if several else f"{row['tariff']}, {row['when']}",
             f"{row['effect']:+.3g}",
             f"{row['stderr']:.2g}",
             f"{row['percent']:+.1f}",

@@ -1,13 +1,12 @@
 """The options that the subcommands of `bandit-hpo tariffs` share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bandit_hpo.cli.load_options import READING, reader_keywords, reading_option
-from bandit_hpo.cli.terminal import as_options, console, printable
 
 _KEYWORDS = """meters households day control half_life max_high_hours variance_weight tariff_names
     seed days warm_days runs steps basis autocorrelation"""
@@ -22,7 +21,6 @@ METER_OPTIONS = OPTIONS | {"clock": "--meters-clock", "label": "--meters-label"}
 
 
 Programme = Annotated[Path, typer.Argument(metavar="PROGRAMME", help="The file that `fit` wrote.")]
-Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/London.")]
 Weather = Annotated[Path | None, typer.Option(metavar="FILE", help="Temperature, if it is in another file.")]
 Meters = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="The households' own readings.")]
 Households = Annotated[
@@ -36,9 +34,6 @@ HighHours = Annotated[float | None, typer.Option(metavar="HOURS", help="The most
 VarianceWeight = Annotated[
     float | None, typer.Option(metavar="X", help="0 ignores the variance that tariffs add; 1 is the paper's.")
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the results of an earlier run.")]
 
 LoadColumn = Annotated[str | None, reading_option(metavar="NAME", help="The demand, or the target.")]
 TariffColumn = Annotated[str | None, reading_option(metavar="NAME", help="The tariff.")]
@@ -49,9 +44,7 @@ TariffNames = Annotated[
 
 def reading_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The reader's keywords, from those of a command's parameters that were given."""
-    options = reader_keywords(
-        {name: v for name, v in given.items() if name not in ("tz", "weather") and v != ()}
-    )
+    options = reader_keywords({name: v for name, v in given.items() if name not in ("tz", "weather")})
     if given.get("tariff_column"):
         options["tariff"] = given["tariff_column"]
     if given.get("tariff_names"):
@@ -76,18 +69,3 @@ def parsed_mixes(mixes: list[str] | None) -> list[list[float]] | None:
             ) from None
         parsed.append([low, normal, high])
     return parsed or None
-
-
-def check_free(paths: Iterable[Path], *, replace: bool, inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over an input, and over anything else unless asked to."""
-    sources = [path for path in inputs if path is not None and path.exists()]
-    for path in paths:
-        if path.exists() and any(map(path.samefile, sources)):
-            raise ValueError(f"{path} is an input; choose another --out")
-        if path.exists() and not replace:
-            raise ValueError(f"{path} exists; choose another --out, or overwrite it with --replace")
-
-
-def print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        console(stderr=True).print(printable(as_options(note, OPTIONS)), style="dim")

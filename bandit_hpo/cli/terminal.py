@@ -1,8 +1,9 @@
 """Printing. Results go to standard output and all else to standard error; users' text is never markup."""
 
+import json
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich import box
@@ -29,14 +30,23 @@ def print_error(message: str) -> None:
     console(stderr=True).print(f"error: {printable(message)}", style="red")
 
 
+def print_notes(notes: Iterable[str], options: Mapping[str, str] | None = None) -> None:
+    for note in notes:
+        console(stderr=True).print(printable(as_options(note, options or {})), style="dim")
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, default=str))
+
+
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """Print a header and rows, each a label and then numbers."""
-    table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(*map(printable, rows[0]), box=box.SIMPLE_HEAD, pad_edge=False)
     table.columns[0].overflow = "fold"
     for column in table.columns[1:]:
         column.justify = "right"
     for row in rows[1:]:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     console().print(table)
 
 

@@ -1,6 +1,5 @@
 """`bandit-hpo tune`."""
 
-import json
 import math
 import pkgutil
 import runpy
@@ -12,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bandit_hpo.cli.terminal import console, errors_as_options, print_table, printable, progress_bars
+from bandit_hpo.cli.options import Json, Seed
+from bandit_hpo.cli.terminal import (
+    console,
+    errors_as_options,
+    print_json,
+    print_table,
+    printable,
+    progress_bars,
+)
 from bandit_hpo.extras import require
 
 if TYPE_CHECKING:
@@ -61,8 +68,8 @@ def tune(
     study: Annotated[str, typer.Option(metavar="NAME", help="The study in that storage.")] = "bandit-hpo",
     strategy: Annotated[str, typer.Option(metavar="NAME", help="Or ucb, thompson, a plugin.")] = "kernel-ucb",
     kernel: Annotated[str | None, typer.Option(metavar="NAME", help="matern52, gaussian, a plugin.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")] = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    seed: Seed = 0,
+    as_json: Json = False,
 ) -> None:
     """Tune a Python function, or any program that prints its loss."""
     if bool(command) == bool(function):
@@ -133,10 +140,8 @@ def _print_result(result: "Result", as_json: bool) -> None:
     if as_json:
         value = result.best_value if math.isfinite(result.best_value) else None
         summary = {"best_value": value, "best_params": best.params, "best_trial": best.number}
-        typer.echo(json.dumps(summary | {"trials": result.tally()}, indent=2, default=str))
+        print_json(summary | {"trials": result.tally()})
         return
     tally = ", ".join(f"{count} {state}" for state, count in result.tally().items())
     console().print(f"\nThe best value is {best.value:.6g}, in trial {best.number} ({tally})", style="bold")
-    print_table(
-        [["Parameter", "Value"], *([printable(n), printable(str(v))] for n, v in best.params.items())]
-    )
+    print_table([["Parameter", "Value"], *([n, str(v)] for n, v in best.params.items())])

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from bandit_hpo.arrays import Array as Array
 
 
 class Kernel(Protocol):

@@ -1,32 +1,21 @@
 """Read a space from a TOML file."""
 
-import tomllib
-from pathlib import Path
 from typing import Any
 
-from bandit_hpo.files import StrPath
+from bandit_hpo.files import StrPath, read_toml
 from bandit_hpo.space import Choice, Dimension, Float, Int
 from bandit_hpo.tuner.space import SearchSpace
 
-_MOST_BYTES = 2**20
 _KINDS: dict[str, type[Dimension]] = {"float": Float, "int": Int, "choice": Choice}
 _RANGE_KEYS, _COMMON_KEYS = {"low", "high", "log", "step"}, {"type", "default", "when"}
 
 
 def read_space(path: StrPath) -> dict[str, Dimension]:
     """A table is a `Float`, `Int` or `Choice` with its arguments, a list a choice, a value a constant."""
-    with Path(path).open("rb") as file:
-        content = file.read(_MOST_BYTES + 1)
     try:
-        if len(content) > _MOST_BYTES:
-            raise ValueError(f"it is over {_MOST_BYTES >> 20} MB")
-        dimensions = _dimensions(tomllib.loads(content.decode("utf-8-sig")), "")
+        dimensions = _dimensions(read_toml(path), "")
         SearchSpace(dimensions)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text, as TOML must be; save it as UTF-8") from None
-    except RecursionError:
-        raise ValueError(f"{path} is nested too deeply") from None
-    except (ValueError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
     return dimensions
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import loky
 
-from bandit_hpo.arguments import check_count, check_weight
+from bandit_hpo.arguments import check_count, check_positive
 from bandit_hpo.workers.process import Worker, pack, pack_objective, run_packed
 from bandit_hpo.workers.trial import Objective, Outcome, StoppingRule, run_trial
 
@@ -132,12 +132,9 @@ def open_pool(objective: Objective, *, n_jobs: int | None, executor: Any, time_l
     """The pool for the arguments of `tune`."""
     if not callable(objective):
         raise TypeError(f"objective must be a function of the parameters, not {objective!r}")
-    if time_limit is not None and not check_weight("trial_timeout", time_limit):
-        raise ValueError("trial_timeout must be a positive number of seconds, not 0")
-    if n_jobs is not None:
-        n_jobs = loky.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs, least=1)
-        if n_jobs > MOST_JOBS:
-            raise ValueError(f"n_jobs must be at most {MOST_JOBS}, not {n_jobs}")
+    if time_limit is not None:
+        check_positive("trial_timeout", time_limit)
+    n_jobs = None if n_jobs is None else check_jobs("n_jobs", n_jobs)
     if executor is None:
         in_caller = n_jobs in (None, 1) and time_limit is None
         return Pool(objective) if in_caller else ProcessPool(objective, n_jobs or 1, time_limit)
@@ -146,6 +143,11 @@ def open_pool(objective: Objective, *, n_jobs: int | None, executor: Any, time_l
     if isinstance(executor, ThreadPoolExecutor) and time_limit is None:
         return ThreadPool(objective, executor, n_jobs or _size(executor))
     return ExecutorPool(objective, executor, n_jobs, time_limit)
+
+
+def check_jobs(name: str, jobs: int) -> int:
+    """-1 stands for one a core."""
+    return loky.cpu_count() if jobs == -1 else check_count(name, jobs, least=1, most=MOST_JOBS)
 
 
 def _is_dask(executor: Any) -> bool:

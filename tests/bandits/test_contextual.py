@@ -132,7 +132,7 @@ def test_a_fixed_context_and_rewards_without_noise_are_learned_exactly(rewards):
         (lambda b: b.update([1, np.nan], 0, 1), r"context\[1\] must be finite"),
         (lambda b: b.update(["Monday", 1], 0, 1), "Monday"),
         (lambda b: b.update([1, 2], 3, 1), "below"),
-        (lambda b: b.select_batch([1, 2]), "table of numbers"),
+        (lambda b: b.select_batch([1, 2]), r"have shape \(n, n\)"),
         (lambda b: b.update_batch([[1, 2]], [0, 1], [1, 1]), "row for each of 2 rewards"),
         (lambda b: KernelUCB(3).estimate([1]), "first reward"),
         (lambda b: KernelUCB(3).select(np.zeros(9999)), "1 to 1666 numbers"),

@@ -122,7 +122,7 @@ def test_each_decision_of_a_batch_has_its_own_arms(policy, allowed):
         (lambda b: b.update(0, math.nan), "nan; leave out"),
         (lambda b: b.update(0, None), "reward must be finite"),
         (lambda b: b.update(0, 1e200), "larger unit"),
-        (lambda b: b.update(0, [1, 0]), "must be a number"),
+        (lambda b: b.update(0, [1, 0]), "must be one number"),
         (lambda b: b.update(0, 2), "from 0 to 1"),
         (lambda b: b.update_batch([0, 1], [1, -1]), "not -1"),
         (lambda b: b.update_batch([0, 1], [1, math.nan]), r"rewards\[1\]"),

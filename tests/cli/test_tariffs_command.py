@@ -97,7 +97,7 @@ def test_nothing_is_overwritten_unasked(run):
         (PLAN[:3], 1, "give a forecast as --weather FILE"),
         ([*PLAN, "--mix", "half"], 2, "'half' is not three shares"),
         (["observe", "no/such.json", "readings.csv"], 1, "No such file"),
-        (["observe", "log.csv", "readings.csv"], 1, "is not a bandit-hpo-tariffs file"),
+        (["observe", "log.csv", "readings.csv"], 1, "is not a bandit-hpo/tariffs file"),
         (["simulate", "--rule", "best"], 1, "--rule best must be among 'default', 'paper'"),
     ],
 )

@@ -1,12 +1,12 @@
 """Local days, of 23, 24 or 25 hours, and series at another step than the fleet's."""
 
-import datetime as dt
 import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arguments import as_date
 from bandit_hpo.data.zones import day_starts, zone_name
 
 MINUTES = 24 * 60
@@ -20,10 +20,7 @@ class Day:
     tz: str
 
     def __post_init__(self) -> None:
-        try:
-            object.__setattr__(self, "date", dt.date.fromisoformat(str(self.date)).isoformat())
-        except ValueError:
-            raise ValueError(f"day={self.date!r} is not a date; write it as YYYY-MM-DD") from None
+        object.__setattr__(self, "date", as_date(self.date, name="day").isoformat())
         object.__setattr__(self, "tz", zone_name(self.tz, option="tz"))
 
     def edges(self, step: int) -> pd.DatetimeIndex:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bandit_hpo.arrays import as_floats
 from bandit_hpo.dsm.heaters.chain import Chain
 from bandit_hpo.dsm.heaters.draws import spread
 from bandit_hpo.dsm.heaters.tank import Tank
@@ -22,13 +23,6 @@ def checked_tanks(tanks: Tank | Sequence[Tank]) -> tuple[Tank, ...]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two types of tank have the name {repeated[0]!r}; give each a name of its own")
     return checked
-
-
-def as_floats(name: str, values: ArrayLike) -> np.ndarray:
-    try:
-        return np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be an array of numbers, not {values!r:.60}") from None
 
 
 def checked_target(

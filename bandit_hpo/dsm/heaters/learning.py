@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_positive
+from bandit_hpo.arrays import as_floats
 from bandit_hpo.dsm.heaters import events, storage
 from bandit_hpo.dsm.heaters.days import MINUTES, epoch_minutes
 from bandit_hpo.dsm.heaters.draws import SIZES, SLOT_MINUTES, SLOTS, spread
 from bandit_hpo.dsm.heaters.fleet import HeaterFleet
-from bandit_hpo.dsm.heaters.inputs import as_floats
 from bandit_hpo.files import JsonFormat, StrPath, write_atomically
 
 FORMAT = JsonFormat("bandit-hpo/heaters-draws", 1)

@@ -1,7 +1,6 @@
 """A user's files as a fleet, a target and draws."""
 
 import difflib
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from bandit_hpo.dsm.heaters.days import Day, epoch_minutes, rebinned
 from bandit_hpo.dsm.heaters.events import fit_draws, infer_draws
 from bandit_hpo.dsm.heaters.fleet import HeaterFleet
 from bandit_hpo.dsm.heaters.tank import Rules, Tank
-from bandit_hpo.files import StrPath
+from bandit_hpo.files import StrPath, read_toml
 
 _MEGAWATTS = {"w": 1e-6, "kw": 1e-3, "mw": 1.0, "gw": 1e3}
 _CHANGE = names.vocabulary("change delta deviation difference adjustment variation ecart abweichung")
@@ -29,11 +28,7 @@ _OF_DRAWS = {"draw_unit": "unit", "draw_step": "step", "draw_rise": "rise"}
 def read_fleet(path: StrPath, *, tz: str | None = None, notes: list[str] | None = None) -> HeaterFleet:
     """The fleet in a TOML file: `Rules` at the top, and a `[[tank]]` table for each `Tank`."""
     with blaming(str(path)):
-        try:
-            top = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        except ValueError as error:
-            raise ValueError(f"this is not TOML in UTF-8 ({error}); write lines like count = 10000") from None
-        top = _known(top, ["tank", "cells", *(field.name for field in fields(Rules))])
+        top = _known(read_toml(path), ["tank", "cells", *(field.name for field in fields(Rules))])
         tables = top.pop("tank", [])
         tables = tables if isinstance(tables, list) else [tables]
         if not tables or not all(isinstance(table, dict) for table in tables):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_count
+from bandit_hpo.arrays import as_numbers
 from bandit_hpo.space import Array
 
 TARIFFS = ("low", "normal", "high")
@@ -26,23 +27,6 @@ def allowed_mixes(steps: int = 10) -> Array:
     steps = check_count("steps", steps, least=1)
     push = np.arange(-steps, steps + 1)
     return np.column_stack([np.maximum(-push, 0), steps - np.abs(push), np.maximum(push, 0)]) / steps
-
-
-def as_numbers(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Array:
-    """`values` as finite floats of `shape`, in which None is any length but zero."""
-    try:
-        numbers = np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be numbers, not {values!r:.60}") from None
-    if numbers.shape != shape and not (
-        numbers.ndim == len(shape)
-        and all(size and wanted in (None, size) for size, wanted in zip(numbers.shape, shape, strict=True))
-    ):
-        wanted = f"have shape {str(shape).replace('None', 'n')}" if shape else "be one number"
-        raise ValueError(f"{name} must {wanted}, not shape {numbers.shape}")
-    if not np.isfinite(numbers).all():
-        raise ValueError(f"{name} must be finite, not {numbers[~np.isfinite(numbers)][0]}")
-    return numbers
 
 
 def as_shares(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Array:

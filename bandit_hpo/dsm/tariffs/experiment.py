@@ -19,7 +19,7 @@ from bandit_hpo.files import JsonFormat
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
 
-SUMMARY = JsonFormat("bandit-hpo-tariff-simulation", 1)
+SUMMARY = JsonFormat("bandit-hpo/tariffs-simulation", 1)
 RULES = ("default", "paper", "known-covariance", "global-noise")
 ALWAYS_NORMAL = "always-normal"
 MAX_DAYS, MAX_RUNS = 3660, 1000

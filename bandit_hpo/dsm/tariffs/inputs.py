@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arguments import as_date
 from bandit_hpo.data import TariffLog, read_tariff_log
 from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.load import with_weather
@@ -24,10 +25,7 @@ _STRANGE_WEATHER, _STRANGE_TARGET = 0.25, 3  # of the log's range of temperature
 
 def day_slots(day: datetime.date | str, journal: Journal, tz: str) -> pd.DatetimeIndex:
     """The starts of a local day's slots, in UTC."""
-    try:
-        date = np.datetime64(datetime.date.fromisoformat(str(day).removesuffix(" 00:00:00")), "s")
-    except ValueError:
-        raise ValueError(f"day={day!r} is not a date; write it like 2014-01-31") from None
+    date = np.datetime64(as_date(day, name="day"), "s")
     start, end = pd.DatetimeIndex(day_starts(date + np.array([0, 1], "timedelta64[D]"), tz), tz="UTC")
     start += (journal.read.index[0] - start) % journal.step
     return pd.date_range(start, end, freq=journal.step, inclusive="left", unit="us", name="time")

@@ -150,7 +150,7 @@ class TariffProgramme:
     def save(self, path: StrPath) -> None:
         """Write the state to `path`, whole or not at all. To change a file that others use, see `open`."""
         with locked(path):
-            write_atomically(Path(path).resolve(), storage.dumps(self._state))
+            write_atomically(path, storage.dumps(self._state))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -168,4 +168,4 @@ class TariffProgramme:
             before = programme._state
             yield programme
             if programme._state is not before:
-                write_atomically(Path(path).resolve(), storage.dumps(programme._state))
+                write_atomically(path, storage.dumps(programme._state))

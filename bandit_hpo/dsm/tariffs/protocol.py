@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_hpo.dsm.tariffs.allocations import Features, as_numbers, as_shares
+from bandit_hpo.arrays import as_numbers
+from bandit_hpo.dsm.tariffs.allocations import Features, as_shares
 from bandit_hpo.space import Array, Indices
 
 _ROUNDS_AT_ONCE = 100  # bounds the memory of a long batch

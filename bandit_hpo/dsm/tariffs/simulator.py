@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from bandit_hpo.arguments import check_count
+from bandit_hpo.arrays import as_numbers
 from bandit_hpo.data import TariffLog
-from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW, NORMAL, as_covariance, as_numbers, variances
+from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW, NORMAL, as_covariance, variances
 from bandit_hpo.dsm.tariffs.basis import Conditions, spline_basis
 from bandit_hpo.dsm.tariffs.demand import DemandModel
 from bandit_hpo.space import Array

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arrays import as_numbers
 from bandit_hpo.data.zones import zone_name
-from bandit_hpo.dsm.tariffs.allocations import as_numbers
 from bandit_hpo.dsm.tariffs.journal import Journal
 from bandit_hpo.dsm.tariffs.roster import Roster
 from bandit_hpo.dsm.tariffs.settings import Settings
 from bandit_hpo.dsm.tariffs.state import State
 from bandit_hpo.files import JsonFormat, StrPath
 
-FORMAT = JsonFormat("bandit-hpo-tariffs", 1)
+FORMAT = JsonFormat("bandit-hpo/tariffs", 1)
 
 
 def dumps(state: State) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_hpo.arguments import check_positive
-from bandit_hpo.dsm.tariffs.allocations import Features, as_numbers, as_shares
+from bandit_hpo.arrays import as_numbers
+from bandit_hpo.dsm.tariffs.allocations import Features, as_shares
 from bandit_hpo.dsm.tariffs.learner import ResponseLearner
 from bandit_hpo.dsm.tariffs.protocol import Tracker, batches
 from bandit_hpo.dsm.tariffs.rule import Trials, decide

@@ -111,7 +111,7 @@ def test_windows_as_people_write_them(text):
         (lambda: HeaterFleet(hygiene=70), "above high=65"),
         (lambda: HeaterFleet(cells=10**9), "cells"),
         (lambda: DrawLaw([1.0], np.full((144, 1), 2)), "add up to 1"),
-        (lambda: Day("11/01/2027", "UTC"), "YYYY-MM-DD"),
+        (lambda: Day("11/01/2027", "UTC"), "is not a date"),
         (lambda: in_window("22-06", np.arange(48), 30), "not a part of the day"),
     ],
 )

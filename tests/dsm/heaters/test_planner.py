@@ -143,7 +143,7 @@ def test_the_published_step_minimises_its_proximal_objective(small, one_hour_ste
         ({"target": np.zeros(24)}, "each of the day's 48 steps"),
         ({"target": np.full(48, np.nan)}, "target is nan at step 0"),
         ({"target": np.full(48, 5.0)}, "divide MW by fleet.megawatts, 22"),
-        ({"target": "high"}, "array of numbers"),
+        ({"target": "high"}, "must be numbers"),
         ({"target": np.zeros(48), "during": np.zeros(48, bool)}, "at least one True"),
         ({"target": np.zeros(48), "state": np.ones(5)}, "state must be"),
         ({"target": np.zeros(48), "tolerance": 0}, "tolerance"),

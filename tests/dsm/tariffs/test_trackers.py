@@ -170,9 +170,9 @@ def test_the_papers_rules_are_their_formulas(rule):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda t: t.select(0, np.nan), "target must be finite, not nan"),
+        (lambda t: t.select(0, np.nan), "target must be finite.*, not nan"),
         (lambda t: t.select(0, [1, 2]), "target must be one number"),
-        (lambda t: t.select(np.inf, 0.2), "features.* must be finite, not inf"),
+        (lambda t: t.select(np.inf, 0.2), "features.* must be finite.*, not inf"),
         (lambda t: t.select_many([0, 1], [0.2]), r"targets must have shape \(2,\)"),
         (lambda t: t.update(0, [0, 1, 0], None), "demand must be finite"),
         (lambda t: t.update(0, [0, 100, 0], 0.2), r"sum to 1, not \[0.0, 100.0, 0.0\]"),
