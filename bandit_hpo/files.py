@@ -13,7 +13,7 @@ from typing import Any
 
 StrPath = str | os.PathLike[str]
 
-_LARGEST_TOML = 2**20
+_MB = 2**20
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
@@ -38,12 +38,16 @@ def write_atomically(path: StrPath, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def read_stored(path: StrPath, *, megabytes: int = 1024, called: str | None = None) -> bytes:
+    """The content of a file that is small enough to be what it was given as."""
+    if Path(path).stat().st_size > megabytes * _MB:
+        raise ValueError(f"{called or path} is over {megabytes:,} MB; check that it is the right file")
+    return Path(path).read_bytes()
+
+
 def read_toml(path: StrPath) -> dict[str, Any]:
     """Errors do not name the file."""
-    with Path(path).open("rb") as file:
-        content = file.read(_LARGEST_TOML + 1)
-    if len(content) > _LARGEST_TOML:
-        raise ValueError(f"it is over {_LARGEST_TOML >> 20} MB")
+    content = read_stored(path, megabytes=1, called="it")
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except RecursionError:

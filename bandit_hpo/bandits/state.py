@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_hpo.files import JsonFormat, StrPath, locked, write_atomically
+from bandit_hpo.files import JsonFormat, StrPath, locked, read_stored, write_atomically
 
 _FORMAT = JsonFormat("bandit-hpo/bandit", 1)
 _WAIT_SECONDS = 10.0
@@ -68,7 +68,7 @@ class Storable(ABC):
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        return cls.from_json(Path(path).read_bytes(), source=path)
+        return cls.from_json(read_stored(path), source=path)
 
     @classmethod
     @contextmanager

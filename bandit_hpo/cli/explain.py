@@ -17,7 +17,7 @@ EXAMPLES = """Examples:
 
 `bandit-hpo explain sqlite:///optuna.db --study mlp --baseline lr=0.001 --baseline depth=2`
 """
-OPTIONS = {"study_name": "--study", "target": "--target"}
+OPTIONS = {"study_name": "--study", "target": "--target", "storage": "STORAGE"}
 
 
 def explain(

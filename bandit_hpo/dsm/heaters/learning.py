@@ -1,7 +1,6 @@
 """Learn the draws of a fleet day by day. They do not depend on the signal, so nothing has to be explored."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from bandit_hpo.dsm.heaters import events, storage
 from bandit_hpo.dsm.heaters.days import MINUTES, epoch_minutes
 from bandit_hpo.dsm.heaters.draws import SIZES, SLOT_MINUTES, SLOTS, spread
 from bandit_hpo.dsm.heaters.fleet import HeaterFleet
-from bandit_hpo.files import JsonFormat, StrPath, write_atomically
+from bandit_hpo.files import JsonFormat, StrPath, read_stored, write_atomically
 
 FORMAT = JsonFormat("bandit-hpo/heaters-draws", 1)
 HALF_LIFE = 30.0
@@ -81,7 +80,7 @@ class DrawLearner:
     @classmethod
     def load(cls, path: StrPath, fleet: HeaterFleet) -> "DrawLearner":
         """Go on from a saved learner. `fleet` must have every type of tank that it has observed."""
-        stored = FORMAT.loads(Path(path).read_bytes(), source=path)
+        stored = FORMAT.loads(read_stored(path), source=path)
         with storage.unless_damaged(path):
             learner = cls(fleet, half_life=stored["half_life"])
             for name, seen in stored["tanks"].items():

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from bandit_hpo.dsm.heaters.draws import SLOTS, DrawLaw
 from bandit_hpo.dsm.heaters.fleet import HeaterFleet
 from bandit_hpo.dsm.heaters.results import Plan
 from bandit_hpo.dsm.heaters.tank import Tank
-from bandit_hpo.files import JsonFormat, StrPath, write_atomically
+from bandit_hpo.files import JsonFormat, StrPath, read_stored, write_atomically
 
 FORMAT = JsonFormat("bandit-hpo/heaters-plan", 1)
 
@@ -60,7 +59,7 @@ def save_plan(plan: Plan, path: StrPath) -> None:
 
 
 def load_plan(path: StrPath) -> Plan:
-    stored = FORMAT.loads(Path(path).read_bytes(), source=path)
+    stored = FORMAT.loads(read_stored(path), source=path)
     with unless_damaged(path):
         tanks = [Tank(**tank | {"draws": _law(**tank["draws"])}) for tank in stored["tanks"]]
         fleet = HeaterFleet(tanks, cells=stored["cells"], **stored["rules"])

@@ -19,7 +19,7 @@ from bandit_hpo.dsm.tariffs.groups import group_means
 from bandit_hpo.dsm.tariffs.plans import DayPlan, measure_effects, plan_day
 from bandit_hpo.dsm.tariffs.settings import Settings
 from bandit_hpo.dsm.tariffs.state import State
-from bandit_hpo.files import StrPath, locked, write_atomically
+from bandit_hpo.files import StrPath, locked, read_stored, write_atomically
 
 
 class TariffProgramme:
@@ -155,7 +155,7 @@ class TariffProgramme:
     @classmethod
     def load(cls, path: StrPath) -> Self:
         programme = cls.__new__(cls)
-        programme._state = storage.loads(Path(path).read_bytes(), source=path)
+        programme._state = storage.loads(read_stored(path), source=path)
         return programme
 
     @classmethod
