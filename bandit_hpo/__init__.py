@@ -1,7 +1,8 @@
 """Bandit algorithms for tuning models and managing electricity demand."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from bandit_hpo.extras import lazy_names
 
 if TYPE_CHECKING:
     from bandit_hpo.attribution import ShapleyImportanceEvaluator, explain
@@ -26,22 +27,14 @@ __all__ = [
     "tune",
 ]
 
-_MODULES = {
-    "attribution": ("ShapleyImportanceEvaluator", "explain"),
-    "samplers": ("BanditSampler", "KernelUCBSampler", "ThompsonSampler", "UCBPruner", "UCBSampler"),
-    "tuner": ("Tuner", "tune"),
-    "search_cv": ("BanditSearchCV",),
-    "space": ("Choice", "Float", "Int"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that the command starts without loading Optuna and SciPy.
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+# Each part is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "attribution": "ShapleyImportanceEvaluator explain",
+        "samplers": "BanditSampler KernelUCBSampler ThompsonSampler UCBPruner UCBSampler",
+        "search_cv": "BanditSearchCV",
+        "space": "Choice Float Int",
+        "tuner": "Tuner tune",
+    },
+)

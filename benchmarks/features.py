@@ -13,10 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from commands import COMMANDS, ZONE, arguments
 from tables import table
 
 NAMES = [f"x{axis}" for axis in range(8)]
-ZONE = "Europe/Paris"
 
 
 def sampler(scale, peer):
@@ -162,43 +162,43 @@ FEATURES = {
 }
 
 
-def child(folder, *arguments):
+def child(folder, *words):
     """What a new interpreter printed last, its CPU seconds, and its peak memory in MB."""
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with tempfile.TemporaryFile("w+") as output:
-        command = [sys.executable, str(Path(__file__).resolve()), "--child", *map(str, arguments)]
+        command = [sys.executable, str(Path(__file__).resolve()), "--child", *map(str, words)]
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         output.seek(0)
         lines = output.read().splitlines() or [""]
     if status:
-        raise RuntimeError("\n".join([f"{arguments} failed", *lines[-9:]]))
+        raise RuntimeError("\n".join([f"{words} failed", *lines[-9:]]))
     return lines[-1], usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def as_child(way, name, scale):
-    import workloads
-
     if way == "inputs":
-        return workloads.write_inputs(Path.cwd(), int(scale))
+        from inputs import write_inputs
+
+        return write_inputs(Path.cwd(), int(scale))
     if way == "command":
         from bandit_hpo.cli import main
 
-        return main(workloads.arguments(name, int(scale)))
+        return main(arguments(name, int(scale)))
     job = FEATURES[name][1](int(scale), way == "peer")
     start = time.process_time()
     job()
     return print(time.process_time() - start)
 
 
-def measure(name, folder, scale, has_command):
+def measure(name, folder, scale):
     _, job, peer = FEATURES[name]
-    command = child(folder, "command", name, scale) if has_command else None
+    command = child(folder, "command", name, scale) if name in COMMANDS else None
     python = child(folder, "python", name, scale) if job else None
     return [
-        f"{float(python[0]):.2g}" if python else "",
+        f"{float(python[0]):.3g}" if python else "",
         f"{command[1]:.1f}" if command else "",
-        f"{float(child(folder, 'peer', name, scale)[0]):.2g}" if peer else "",
+        f"{float(child(folder, 'peer', name, scale)[0]):.3g}" if peer else "",
         f"{(command or python)[2]:.0f}",
     ]
 
@@ -208,11 +208,9 @@ def main():
     parser.add_argument("--quick", action="store_true", help="the usual size only")
     scales = [1] if parser.parse_args().quick else [1, 10]
 
-    from workloads import COMMANDS
-
     def rows(folders):
         for name, (size, _, peer) in FEATURES.items():
-            cells = zip(*(measure(name, folders[s], s, name in COMMANDS) for s in scales), strict=True)
+            cells = zip(*(measure(name, folders[s], s) for s in scales), strict=True)
             python, command, peers, memory = (" / ".join(filter(None, cell)) for cell in cells)
             yield [f"`{name}`", size, python, command, memory, f"{peer}: {peers}" if peer else ""]
 

@@ -22,9 +22,10 @@ os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # Threads d
 
 import optuna
 
-import workloads
+import commands
 from bandit_hpo import BanditSampler, Choice, Float, Int, UCBPruner, cli
 from bandit_hpo.tuner import as_optuna_objective, load_study
+from inputs import write_inputs
 from tables import table
 
 SCALE, NOBODY, CRASHED = 0.15, 65534, 99
@@ -116,7 +117,7 @@ def check_unhurt(folder, before, after):
 
 def torment(name, clean, work, kills, rng):
     """`clean` is ready for the command, and is left with its results."""
-    arguments = workloads.arguments(name, SCALE)
+    arguments = commands.arguments(name, SCALE)
     pristine, before, writes = shutil.copytree(clean, work / "pristine"), contents(clean), []
     # Here first, for the imports, and so that the second run shows the work alone.
     for folder in (shutil.copytree(clean, work / "warm"), clean):
@@ -164,8 +165,8 @@ def writers(quick):
     with tempfile.TemporaryDirectory() as root:
         Path(root).chmod(0o755)
         (clean := Path(root, "clean")).mkdir()
-        workloads.write_inputs(clean, SCALE)
-        rows = (torment(n, clean, Path(root, n), 2 if quick else 50, rng) for n in workloads.COMMANDS)
+        write_inputs(clean, SCALE)
+        rows = (torment(n, clean, Path(root, n), 2 if quick else 50, rng) for n in commands.COMMANDS)
         table(["Command", "Kills", "Stored files", "Full disk", "Read-only folder"], rows)
 
 
@@ -240,7 +241,7 @@ def refusals(quick):
         "A thousand types of tank": "heaters plan --fleet many.toml --window 1-2",
     }
     with tempfile.TemporaryDirectory() as root:
-        workloads.write_inputs(folder := Path(root), SCALE)
+        write_inputs(folder := Path(root), SCALE)
         with (folder / "huge.csv").open("wb") as sparse:
             sparse.truncate(100 * 2**30)
         minutes = [f"{year}-01-01 00:{minute:02},1" for year in (1900, 2100) for minute in range(60)]

@@ -57,12 +57,13 @@ def read_tank_readings(
         unit: That of the draws, or of the power, if no column's name states it.
     """
     notes = [] if notes is None else notes
-    columns = list(_opened(path, options).cells.columns)
+    table = _opened(path, options)
+    columns = list(table.cells.columns)
     element = power_column or _named(columns, _ELEMENT, _DRAW | names.TEMPERATURE)
     degrees = temperature or _named(columns, names.TEMPERATURE, _NOT_TANK)
     has_draws = load or (_named(columns, _DRAW, names.TEMPERATURE) and not (temperature or power_column))
     if power is None and (has_draws or not degrees):
-        return read_draws(path, load=load, unit=unit, rise=rise, notes=notes, **options), None
+        return _draws(path, table, unit, rise, None, load, notes, options), None
     if power is None and not element:
         raise ValueError(
             f"{source_name(path)}: temperatures show the draws only beside the element's power; "
@@ -103,7 +104,21 @@ def read_draws(
         rise: The kelvins by which litres have been heated.
         step: The minutes between the rows of a file without times.
     """
-    notes, table = [] if notes is None else notes, _opened(path, options)
+    return _draws(
+        path, _opened(path, options), unit, rise, step, load, [] if notes is None else notes, options
+    )
+
+
+def _draws(
+    path: Source,
+    table: Table,
+    unit: str | None,
+    rise: float,
+    step: int | None,
+    load: str | None,
+    notes: list[str],
+    options: dict[str, Any],
+) -> pd.DataFrame:
     columns = list(table.cells.columns)
     if len(columns) > 1:
         load = load or _named(columns, _DRAW, names.TEMPERATURE)

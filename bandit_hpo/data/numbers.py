@@ -11,6 +11,8 @@ from bandit_hpo.data.conventions import DecimalMark
 from bandit_hpo.data.messages import first_cell, listed, quoted
 
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
+#: Too short to be a date.
+PLAIN_NUMBER = r"-?[0-9]{1,7}(?:[.,][0-9]+)?"
 NUMBER_SHAPE = rf"[-+−(]?[.,]?\d[\d.,{_SPACERS}]*(?:[eE][-+]?\d+)?[-)]?(?: ?[A-Za-z°%]{{1,3}})?"
 
 # Publishers mark a missing reading in endless ways (N/A, -, ?, Null, ND), but none holds a digit,
@@ -74,7 +76,7 @@ def holds_numbers(column: pd.Series) -> bool:
     if is_numeric_dtype(column):
         return bool(column.notna().any())
     cells = sample(column)
-    if len(cells) and matches(cells, "|".join(_TRUTHS)).all():
+    if len(cells) and any(matches(cells, shape).all() for shape in (PLAIN_NUMBER, "|".join(_TRUTHS))):
         return True
     written = cells[~matches(cells, _MISSING)]
     if written.empty and column.dtype == TEXT:  # the sample can miss the few readings of a sparse column

@@ -18,7 +18,7 @@ def csv_text(frame: pd.DataFrame, *, float_format: str | None = None) -> str:
     An index is written only if it has a name. Times are in ISO 8601, with their offset.
     """
     table = _with_index(frame)
-    columns = [column if is_numeric_dtype(column) else column.map(_inert) for _, column in table.items()]
+    columns = [column if is_numeric_dtype(column) else _all_inert(column) for _, column in table.items()]
     header = [str(_inert(name)) for name in table.columns]
     # With this line ending, the writer quotes a cell that holds either character.
     return pd.concat(columns, axis=1).to_csv(
@@ -50,6 +50,12 @@ def workbook_bytes(frame: pd.DataFrame, *, sheet: str) -> bytes:
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+
+
+def _all_inert(column: pd.Series) -> pd.Series:
+    # A long table repeats each time and name many times over.
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return pd.Series(pd.Series(distinct).map(_inert).to_numpy()[codes], column.index)
 
 
 def _inert(cell: object) -> object:

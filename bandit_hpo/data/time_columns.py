@@ -12,7 +12,7 @@ from bandit_hpo.data import names
 from bandit_hpo.data.cells import matches, mostly, sample
 from bandit_hpo.data.dates import DATE_SHAPE
 from bandit_hpo.data.messages import listed
-from bandit_hpo.data.numbers import as_counts
+from bandit_hpo.data.numbers import PLAIN_NUMBER, as_counts
 from bandit_hpo.data.times import CLOCK_SHAPE, read_times, split_stamps
 
 _UNIX_TIME = r"(?:9|1\d)\d{8}(?:\d{3}){0,3}(?:\.0*)?"  # in seconds or finer, from 1998 to 2033
@@ -106,6 +106,10 @@ def _kind(column: pd.Series, *, named: bool) -> Kind | None:
     # A bare number is a time only under a name that says so, or under no name at all.
     is_reading = bool(said & (names.LOAD | names.POWER_UNITS | names.TEMPERATURE))
     timely = named or (bool(said & names.TIME) and not is_reading) or str(column.name) == "column 1"
+    could_count = timely or any(said & vocabulary for _, vocabulary in _COUNTS)
+    # A shortcut for files of many meters: the patterns below are slow to compile.
+    if not could_count and matches(cells, PLAIN_NUMBER).all():
+        return None
     numbers = as_counts(cells)
     if mostly(numbers <= 2400) and not (numbers % 1 > 0).any():
         counts = (kind for kind, vocabulary in _COUNTS if said & vocabulary)

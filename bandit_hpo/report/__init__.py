@@ -1,16 +1,16 @@
 """Reports: single HTML files that open with no network. Needs the `report` extra."""
 
-from bandit_hpo.extras import require
+from typing import TYPE_CHECKING
 
-for _module in ("plotly", "jinja2"):
-    require(_module, extra="report")
+from bandit_hpo.extras import lazy_names, require
 
-from bandit_hpo.report.attribution import effects_figure, waterfall_figure, write_explanation_report  # noqa: E402
-from bandit_hpo.report.bandits import regret_figure, write_regret_report  # noqa: E402
-from bandit_hpo.report.forecast import write_forecast_report  # noqa: E402
-from bandit_hpo.report.heaters import write_heater_report  # noqa: E402
-from bandit_hpo.report.settlement import write_settlement_report  # noqa: E402
-from bandit_hpo.report.tariffs import write_tariff_report  # noqa: E402
+if TYPE_CHECKING:
+    from bandit_hpo.report.attribution import effects_figure, waterfall_figure, write_explanation_report
+    from bandit_hpo.report.bandits import regret_figure, write_regret_report
+    from bandit_hpo.report.forecast import write_forecast_report
+    from bandit_hpo.report.heaters import write_heater_report
+    from bandit_hpo.report.settlement import write_settlement_report
+    from bandit_hpo.report.tariffs import write_tariff_report
 
 __all__ = [
     "effects_figure",
@@ -23,3 +23,19 @@ __all__ = [
     "write_settlement_report",
     "write_tariff_report",
 ]
+
+for _module in ("plotly", "jinja2"):
+    require(_module, extra="report")
+
+# Each part is imported on first use, so that a command loads only what it needs.
+__getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "attribution": "effects_figure waterfall_figure write_explanation_report",
+        "bandits": "regret_figure write_regret_report",
+        "forecast": "write_forecast_report",
+        "heaters": "write_heater_report",
+        "settlement": "write_settlement_report",
+        "tariffs": "write_tariff_report",
+    },
+)

@@ -1,15 +1,17 @@
 """Open what `storage=` names: a journal file, an SQLite file or a database URL."""
 
+import json
 import os
 import random
 import time
-from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import optuna
 import sqlalchemy
 from optuna.storages import BaseStorage, InMemoryStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
+from optuna.trial import TrialState
 
 from bandit_hpo.files import StrPath, locked
 
@@ -21,25 +23,25 @@ _LONGEST_LOCK_WAIT = 120
 _ATTEMPTS = 4
 
 
-class _JournalLock:
-    """Unlike Optuna's own locks, it ends with a killed process, and removes the half record left behind."""
+class _Journal(JournalFileBackend):
+    """Optuna's format, with a lock that ends with a killed process, and repair of what that left behind."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
         self._path = path
 
-    def acquire(self) -> bool:
-        with ExitStack() as held:
-            held.enter_context(locked(self._path, wait=_LONGEST_LOCK_WAIT))
-            with self._path.open("r+b") as journal:
-                journal.seek(max(journal.seek(0, os.SEEK_END) - 1, 0))
-                if journal.read(1) not in (b"", b"\n"):
-                    journal.seek(0)
-                    journal.truncate(journal.read().rfind(b"\n") + 1)
-            self._held = held.pop_all()
-        return True
-
-    def release(self) -> None:
-        self.__dict__.pop("_held").close()
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        lines = "".join(json.dumps(log, separators=(",", ":")) + "\n" for log in logs)
+        with locked(self._path, wait=_LONGEST_LOCK_WAIT), self._path.open("a+b") as journal:
+            journal.seek(max(journal.seek(0, os.SEEK_END) - 1, 0))
+            if journal.read(1) not in (b"", b"\n"):
+                journal.seek(0)
+                journal.truncate(journal.read().rfind(b"\n") + 1)
+            journal.write(lines.encode())
+            journal.flush()
+            # A power cut interrupts a running trial anyway, so only its end must reach the disk.
+            if any(log.get("state", TrialState.RUNNING) != TrialState.RUNNING for log in logs):
+                os.fsync(journal.fileno())
 
 
 def open_storage(storage: Storage | None, *, create: bool = True) -> BaseStorage:
@@ -61,7 +63,7 @@ def open_storage(storage: Storage | None, *, create: bool = True) -> BaseStorage
     if not _JOURNAL_START.startswith(start[: len(_JOURNAL_START)]):
         raise ValueError(f"storage={str(storage)!r} is neither a journal nor an SQLite file; give another")
     try:
-        return JournalStorage(JournalFileBackend(str(path), _JournalLock(path)))  # type: ignore[arg-type]
+        return JournalStorage(_Journal(path))
     except (ValueError, KeyError, TypeError, AssertionError) as error:
         raise ValueError(f"the journal {storage} is damaged before its last line ({error!r})") from error
 

@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
+from bandit_hpo.dsm.fading import fading_sums
 from bandit_hpo.dsm.settlement.terms import Metering
 
 Missing: TypeAlias = Literal["estimate", "zero", "refuse"]
@@ -57,6 +57,6 @@ def filled(readings: np.ndarray, gaps: pd.DataFrame, metering: Metering) -> tupl
 def _nearby_mean(days: np.ndarray) -> np.ndarray:
     """The mean of each column's other rows, weighted to the nearer ones; NaN if it has none."""
     both = np.stack([np.nan_to_num(days), ~np.isnan(days)], axis=1)
-    earlier, later = (lfilter([1], [1, -_DAY_WEIGHT], both[::order], axis=0)[::order] for order in (1, -1))
+    earlier, later = (fading_sums(both[::order], _DAY_WEIGHT)[::order] for order in (1, -1))
     total, weight = (earlier + later).swapaxes(0, 1)
     return total / np.where(weight > 0, weight, np.nan)

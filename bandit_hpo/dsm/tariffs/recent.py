@@ -9,8 +9,8 @@ from statistics import NormalDist
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import lfilter
 
+from bandit_hpo.dsm.fading import fading_sums
 from bandit_hpo.space import Array
 
 _LEVEL_HALF_LIVES = (1 / 24, 0.5, 7)  # in days
@@ -62,7 +62,7 @@ def band_factor(standardised: Array, weights: Array, level: float) -> float:
 
 def _smoothed(values: Array, half_life: float) -> Array:
     keep = 0.5 ** (1 / half_life)
-    return np.asarray(lfilter([1 - keep], [1, -keep], values, axis=0))
+    return fading_sums((1 - keep) * values, keep)
 
 
 def _at(values: Array, places: np.ndarray) -> Array:

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from bandit_hpo.arguments import check_count
 from bandit_hpo.arrays import as_numbers
 from bandit_hpo.data import TariffLog
+from bandit_hpo.dsm.fading import fading_sums
 from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW, NORMAL, as_covariance, variances
 from bandit_hpo.dsm.tariffs.basis import Conditions, spline_basis
 from bandit_hpo.dsm.tariffs.demand import DemandModel
@@ -135,4 +135,4 @@ def _covariance(deviations: Array) -> Array:
 def _autocorrelated(shocks: Array, correlation: float) -> Array:
     """An autoregression with the variance of `shocks`, from the first of them on."""
     fresh = (1 - correlation**2) ** 0.5
-    return np.asarray(lfilter([fresh], [1, -correlation], shocks, axis=0, zi=(1 - fresh) * shocks[:1])[0])
+    return fading_sums(np.concatenate([shocks[:1], fresh * shocks[1:]]), correlation)
