@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The oldest Optuna that the samplers support, tested beside the pinned one.
 OLD_OPTUNA := .venv/optuna-4.8.0
 
-.PHONY: demo test lint bench bench-quick recipes
+.PHONY: demo test lint docs bench bench-quick stress recipes
 
 demo: .venv/.installed
 	$(BIN)/bandit-hpo forecast --demo
@@ -17,6 +17,12 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python docs/make_api.py > docs/api.md
+
+stress: .venv/.installed
+	$(BIN)/python benchmarks/stress.py
 
 bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/run.py $(PARTS)

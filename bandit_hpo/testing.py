@@ -13,6 +13,8 @@ from bandit_hpo.samplers import BanditSampler
 from bandit_hpo.search import History, Request, Strategy
 from bandit_hpo.space import Array
 
+__all__ = ["check_strategy"]
+
 _TRIALS, _BATCH = 18, 3
 
 

@@ -45,6 +45,23 @@ def test_the_optunahub_package_gives_the_samplers():
     assert package.KernelUCBSampler is bandit_hpo.KernelUCBSampler
 
 
+def test_the_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
+    assert page == (ROOT / "docs/api.md").read_text(encoding="utf-8"), "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
 def test_the_benchmarks_scores_on_curves_worked_by_hand():
     scores = runpy.run_path(str(ROOT / "benchmarks/scores.py"))
     slow = -np.arange(1, 101) / 100
