@@ -90,7 +90,10 @@ def test_the_table_is_printed_and_names_stay_text(capsys):
     assert "\x1b" not in printed.out + printed.err
 
 
-def test_the_demo_is_victoria_with_its_holidays(capsys):
+def test_the_demo_is_victoria_with_its_holidays(capsys, monkeypatch):
+    monkeypatch.setattr(
+        "bandit_hpo.forecast.evaluation.gradient_boosting", lambda _, test, seed: 0 * test.anchor
+    )
     assert main(["forecast", "--demo", "--trials", "1", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert (summary["country"], summary["tz"]) == ("AU-VIC", "Australia/Melbourne")

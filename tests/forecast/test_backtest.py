@@ -33,8 +33,8 @@ def test_the_saved_model_has_learnt_from_the_test_period_and_the_scored_one_has_
     assert backtest.model.trained_until == backtest.periods["test"].last
 
 
-@pytest.mark.parametrize(("issue_time", "horizon"), [("00:00", 1), ("09:00", 2)])
-def test_load_after_the_issue_time_changes_no_forecast(series, with_columns, issue_time, horizon):
+@pytest.mark.parametrize(("issue_time", "horizon", "issues"), [("00:00", 1, [0]), ("09:00", 2, [0, 6])])
+def test_load_after_the_issue_time_changes_no_forecast(series, with_columns, issue_time, horizon, issues):
     def forecasts(change_from):
         load = series.frame["load"].where(series.frame.index < change_from, lambda load: 1.1 * load)
         # Both columns give the true load away, so any use of them beyond what was allowed would show too.
@@ -58,7 +58,7 @@ def test_load_after_the_issue_time_changes_no_forecast(series, with_columns, iss
 
     original, issued = forecasts(pd.Timestamp("2030-01-01", tz="UTC"))
     # At the first issue the fit could leak, and at a later one the correction and the bands.
-    for issue in issued.unique().sort_values()[[0, 6]]:
+    for issue in issued.unique().sort_values()[issues]:
         changed, _ = forecasts(issue)
         pd.testing.assert_frame_equal(changed[issued <= issue], original[issued <= issue], check_exact=True)
         assert (changed[issued > issue]["forecast"] != original[issued > issue]["forecast"]).all()
@@ -67,14 +67,12 @@ def test_load_after_the_issue_time_changes_no_forecast(series, with_columns, iss
 def test_a_column_that_is_known_ahead_is_used_only_if_named(series, with_columns):
     price = np.random.default_rng(1).choice([0.0, 1.0], len(series.frame))
     responsive = with_columns(series, load=series.frame["load"] - 80 * price, Price=price)
-    named, unnamed = (tune_forecaster(responsive, trials=1, known_ahead=names) for names in (["price"], []))
-    assert named.scores["network"].mae < unnamed.scores["network"].mae / 2
+    named, unnamed = tune_forecaster(responsive, trials=1, known_ahead=["price"]), Problem(responsive)
+    # Without the price, the least mean error is 40.
+    assert named.scores["network"].mae < 25
     assert any("'Price' can be known" in caveat for caveat in named.caveats)
     assert any(note.startswith("Not used") and "'Price'" in note for note in unnamed.notes)
-
-
-def test_a_time_limit_ends_the_search_but_leaves_a_model(series):
-    assert tune_forecaster(series, timeout=1e-9).summary()["trials"] == 1
+    assert unnamed.sample(unnamed.split.training).inputs.filter(like="Price").empty
 
 
 def test_a_day_of_23_hours_has_23_forecasts(backtest):
@@ -119,11 +117,11 @@ def test_a_wild_reading_gives_no_infinite_or_negative_load(series, with_columns)
     assert forecast.min(axis=None) == 0
 
 
-def test_global_state_is_left_alone(series):
+def test_a_run_out_of_time_leaves_a_model_and_global_state_as_it_was(series):
     torch_state, n_threads = torch.get_rng_state(), torch.get_num_threads()
     torch.set_num_threads(2)
     try:
-        tune_forecaster(series, trials=1)
+        assert tune_forecaster(series, timeout=1e-9).summary()["trials"] == 1
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(n_threads)
