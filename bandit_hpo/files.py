@@ -64,9 +64,9 @@ def locked(path: StrPath, *, wait: float = 0) -> Iterator[None]:
     import filelock  # Here, as the samplers and the help screens import this module and lock nothing.
 
     target = Path(path).resolve()
-    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait, poll_interval=0.002)
+    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), timeout=wait)
     try:
-        lock.acquire()
+        lock.acquire(poll_interval=0.002)
     except filelock.Timeout:
         raise ValueError(f"{path} is in use by another process; try again when that has ended") from None
     try:

@@ -29,8 +29,8 @@ class FixedSplits:
 class Scoreboard:
     """Every candidate with its fits. scikit-learn raises for a batch that all fails, and keeps no record."""
 
-    def __init__(self, evaluate: Callable[..., dict[str, Any]], n_splits: int, error_score: Any) -> None:
-        self._evaluate, self._n_splits, self._error_score = evaluate, n_splits, error_score
+    def __init__(self, evaluate: Callable[..., dict[str, Any]], error_score: Any) -> None:
+        self._evaluate, self._error_score = evaluate, error_score
         self.candidates: list[dict[str, Any]] = []
         self._fits: list[Fit] = []
         self._errors: list[str] = []
@@ -41,19 +41,25 @@ class Scoreboard:
         self, batch: list[dict[str, Any]], metric: str | None, **options: Any
     ) -> list[float | Exception]:
         """The mean of `metric`, or of the first one, for each candidate; or why it failed."""
-        count, start = len(batch) * self._n_splits, time.perf_counter()
+        before, start = len(self.results.get("fits", ())), time.perf_counter()
         try:
             self.results = self._evaluate(batch, **options)
-            fits = self.results["fits"][-count:]
+            fits = self.results["fits"][before:]
         except ValueError as error:
-            if self._error_score == "raise" or not re.match(r"\s*All the \d+ fits failed", str(error)):
+            all_failed = re.match(r"\s*All the (\d+) fits failed", str(error))
+            if self._error_score == "raise" or not all_failed:
                 raise
+            count = int(all_failed[1])
             self._errors.append(str(error).partition("failures:\n")[2])
             seconds = (time.perf_counter() - start) / count
             fits = [{"fit_error": str(error), "fit_time": seconds, "score_time": 0.0}] * count
         self.candidates += batch
         self._fits += fits
-        return [_mean(fits[i : i + self._n_splits], metric) for i in range(0, count, self._n_splits)]
+        return [_mean(fits[i : i + self.n_splits], metric) for i in range(0, len(fits), self.n_splits)]
+
+    @property
+    def n_splits(self) -> int:
+        return len(self._fits) // len(self.candidates)
 
     def fits(self) -> list[Fit]:
         """All fits in order, with the error score for those that failed."""

@@ -82,20 +82,21 @@ class BanditSearchCV(BaseSearchCV):  # type: ignore[misc]
             warnings.warn(
                 f"The space has only {total} candidates, fewer than n_iter={self.n_iter}.", stacklevel=2
             )
-        evaluate = functools.partial(evaluate_candidates, cv=FixedSplits(self._checked_cv_orig))
-        board = Scoreboard(evaluate, self.n_splits_, self.error_score)
+        # A number of folds, or a list of them, never shuffles.
+        cv = FixedSplits(self.cv) if hasattr(self.cv, "split") else None
+        board = Scoreboard(functools.partial(evaluate_candidates, cv=cv), self.error_score)
         metric = self.metric or (self.refit if isinstance(self.refit, str) else None)
         seen: set[Any] = set()
         batches = [min(batch_size, total - start) for start in range(0, total, batch_size)]
         with self._task(callback_ctx, "search", len(batches)) as search:
             for number, size in enumerate(batches):
                 trials = [_new_trial(tuner, candidates, seen, rng) for _ in range(size)]
-                with self._task(search, "batch", size * self.n_splits_, task_id=number) as batch:
+                with self._task(search, "batch", search and size * self.n_splits_, task_id=number) as batch:
                     options = {"callback_ctx": batch} if batch else {}
                     scores = board.score([candidates.decode(t.params) for t in trials], metric, **options)
                 for trial, score in zip(trials, scores, strict=True):
                     tuner.tell(trial, score)
-        table = super()._format_results(board.candidates, self.n_splits_, board.fits())
+        table = super()._format_results(board.candidates, board.n_splits, board.fits())
         board.results.clear()
         board.results.update(table)
         self.study_, self._candidates = tuner.study, candidates

@@ -179,6 +179,7 @@ def test_the_seed_settles_the_result_whatever_the_number_of_jobs():
 
 
 def test_scikit_learns_callbacks_see_every_fit():
+    pytest.importorskip("sklearn.callback")
     ended = []
 
     class Recorder:

@@ -110,6 +110,7 @@ class Journal:
 
 
 def _merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    times = old.index.union(new.index.as_unit("us")).rename("time")  # type: ignore[attr-defined]
+    # Not `union`: before pandas 3 it drops times from two regular indexes in microseconds.
+    times = old.index.append(pd.DatetimeIndex(new.index).as_unit("us")).unique().sort_values().rename("time")
     kept, given = old.reindex(times).to_numpy(), new.reindex(times, columns=old.columns).to_numpy(dtype=float)
     return pd.DataFrame(np.where(np.isnan(given), kept, given), times, old.columns)

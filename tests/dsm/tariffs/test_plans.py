@@ -111,7 +111,7 @@ def test_bands_hold_their_share_of_correlated_noise_and_widen_for_a_bad_weather_
         schedule = np.c_[real["low"], 1 - real["low"] - real["high"], real["high"]]
         inputs["temperature"] += rng.normal(0, 1.5)
         frame = programme.plan(inputs, schedule=schedule).frame.tz_convert("UTC")
-        held.append(real["demand"].between(frame["lower"], frame["upper"]).mean())
+        held.append(real["demand"].between(frame["lower"].to_numpy(), frame["upper"].to_numpy()).mean())
         programme.observe(replace(simulator.log(1), frame=real))
     assert 0.85 <= np.mean(held[10:]) <= 0.95
 
