@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The oldest Optuna that the samplers support, tested beside the pinned one.
 OLD_OPTUNA := .venv/optuna-4.8.0
 
-.PHONY: demo test lint docs bench bench-quick stress recipes
+.PHONY: demo test lint docs bench bench-quick timings stress recipes
 
 demo: .venv/.installed
 	$(BIN)/bandit-hpo forecast --demo
@@ -20,6 +20,9 @@ lint: .venv/.installed
 
 docs: .venv/.installed
 	$(BIN)/python docs/make_api.py > docs/api.md
+
+timings: .venv/.installed
+	$(BIN)/python benchmarks/features.py
 
 stress: .venv/.installed
 	$(BIN)/python benchmarks/stress.py

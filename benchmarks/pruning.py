@@ -13,7 +13,7 @@ from problems import LCBENCH_EPOCHS, lcbench_curve
 from tables import table
 
 BUDGET = 30 * LCBENCH_EPOCHS
-# The rule was designed on the first two groups; the last was run only on the finished pruner.
+# The rule was designed on the first two groups; the last chose nothing.
 GROUPS = {
     "main": ["3945", "7593", "126025", "167168"],
     "more": ["126026", "146212", "167152", "167200", "168329", "189354", "189908"],

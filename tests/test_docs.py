@@ -2,13 +2,17 @@
 
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import numpy as np
 import optunahub
+import pandas as pd
 import pytest
+import typer
 
 import bandit_hpo
+from bandit_hpo import cli
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = [*sorted(ROOT.glob("examples/*.py")), *ROOT.glob("integrations/optunahub/*/*/example.py")]
@@ -24,18 +28,49 @@ def snippets(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-# These read the user's own load file.
-NEED_FILES = {"data.md", "forecasting.md"}
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if snippets(page)]
+ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name not in NEED_FILES], ids=lambda page: page.name)
+def write_simulated_files(folder):
+    """The files of their own that the manual supposes its readers to have."""
+    times = pd.date_range("2024-01-01", "2024-03-11", freq="h", tz="UTC", inclusive="left", name="time")
+    wave, noise = np.sin(np.pi * times.hour / 12), np.random.default_rng(0).normal(size=(2, len(times)))
+    table = pd.DataFrame({"load": 100 + 20 * wave + noise[0], "temperature": 8 + 4 * wave + noise[1]}, times)
+    meters = pd.DataFrame(noise.T**2, times, ["A", "B"])
+    files = {
+        "load": table[:-25],
+        "tomorrow": table["temperature"][-25:],
+        "rte_2019": table,
+        "2023": table["load"][:800],
+        "2024": table["load"][800:],
+        "station": table["temperature"],
+        "january": meters.loc["2024-01"],
+        "february": meters.loc["2024-02"],
+    }
+    for name, content in files.items():
+        content.to_csv(folder / f"{name}.csv")
+
+
+@pytest.mark.parametrize("page", list(filter(snippets, ALL_PAGES)), ids=lambda page: page.name)
 def test_a_pages_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    write_simulated_files(tmp_path)
     names = {"__name__": "snippet"}
     for snippet in snippets(page):
-        exec(snippet, names)
+        fits_networks = page.name == "forecasting.md"
+        exec(re.sub(r"trials=\d+", "trials=5", snippet) if fits_networks else snippet, names)
     assert re.search(r"\d", capsys.readouterr().out)
+
+
+def test_the_manuals_command_lines_parse():
+    text = "\n".join(page.read_text(encoding="utf-8") for page in ALL_PAGES)
+    lines = re.findall(r"^(?:\$ )?bandit-hpo (.*)", text, re.MULTILINE)
+    assert len(lines) > 15
+    for line in lines:
+        command, words = typer.main.get_command(cli.app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("bandit-hpo", words)
 
 
 def test_the_optunahub_package_gives_the_samplers():
@@ -50,9 +85,7 @@ def test_the_api_reference_is_current():
     assert page == (ROOT / "docs/api.md").read_text(encoding="utf-8"), "run `make docs`"
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page

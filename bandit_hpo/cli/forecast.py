@@ -1,6 +1,5 @@
 """`bandit-hpo forecast`."""
 
-import json
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bandit_hpo.cli import load_options as reading
+from bandit_hpo.cli.options import Json, Zone
 from bandit_hpo.cli.terminal import (
-    as_options,
     console,
     errors_as_options,
+    print_json,
+    print_notes,
     print_table,
     printable,
     progress_bars,
@@ -52,7 +53,7 @@ def forecast(
     ] = None,
     *,
     demo: Annotated[bool, typer.Option("--demo", help="Use Victoria's load in 2014, not a file.")] = False,
-    tz: Annotated[str | None, _option("ZONE", "Local zone, such as Europe/Paris.")] = None,
+    tz: Zone = None,
     country: Annotated[str | None, _option("CODE", "For holidays: FR, AU-VIC, ...")] = None,
     weather: Annotated[list[Path] | None, _option("FILE", "Temperature, if it is in another file.")] = None,
     known_ahead: Annotated[list[str] | None, _option("NAME", "A column that is known in advance.")] = None,
@@ -78,7 +79,7 @@ def forecast(
     seed: Annotated[int | None, _option("N", "The same seed gives the same result.", "0", min=0)] = None,
     refit: Annotated[Path | None, _option("MODEL", "Fit this model again on FILE, without tuning.")] = None,
     out: Annotated[Path | None, _option("DIR", "For the results. A run resumes there.", "runs/NAME")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print summary.json, not a table.")] = False,
+    as_json: Json = False,
     time_column: reading.TimeColumn = None,
     load_column: reading.LoadColumn = None,
     temperature_column: reading.TemperatureColumn = None,
@@ -114,13 +115,9 @@ def forecast(
             return
         result = _run(read_load(files, **keywords) if files else demo_series(), out, jobs=jobs, **tuning)
     if as_json:
-        typer.echo(json.dumps(result.summary(), indent=2))
+        print_json(result.summary())
     else:
         _print_result(result, out)
-
-
-def print_note(note: str) -> None:
-    console(stderr=True).print(printable(as_options(note, OPTIONS)), style="dim")
 
 
 def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
@@ -139,7 +136,7 @@ def _run(series: "LoadSeries", out: Path, **options: Any) -> "Backtest":
                 series,
                 out=out,
                 on_progress=lambda now: show(now.stage, now.done, now.total, now.detail),
-                on_note=print_note,
+                on_note=lambda note: print_notes([note], OPTIONS),
                 **options,
             )
     except KeyboardInterrupt:
@@ -159,17 +156,14 @@ def _refit(
 
     model = Forecaster.load(path)
     series = read_like(files, load_name=model.task.load_name, **{"tz": model.task.tz} | keywords)
-    for note in series.notes:
-        print_note(note)
+    print_notes(series.notes, OPTIONS)
     done, total = count(1), len(model.ensemble.members)
     with progress_bars(console(stderr=True)) as show:
         model = refit_into(
             out, model, series, jobs=jobs, on_fit=lambda: show("Refitting", next(done), total, "")
         )
     if as_json:
-        typer.echo(
-            json.dumps({"model": str(out / MODEL), "trained_until": str(model.trained_until)}, indent=2)
-        )
+        print_json({"model": out / MODEL, "trained_until": model.trained_until})
     else:
         console().print(f"{printable(str(out / MODEL))} is fitted on load up to {model.trained_until}.")
 

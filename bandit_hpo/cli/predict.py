@@ -1,14 +1,12 @@
 """`bandit-hpo predict`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bandit_hpo.cli import load_options as reading
-from bandit_hpo.cli.forecast import print_note
-from bandit_hpo.cli.terminal import errors_as_options
+from bandit_hpo.cli.terminal import errors_as_options, print_json, print_notes
 from bandit_hpo.files import write_atomically
 
 EXAMPLES = "Example: `bandit-hpo predict runs/france recent.csv --weather tomorrow.csv --out forecast.csv`"
@@ -65,14 +63,13 @@ def predict(
         text = forecast_csv(table)
         if out is not None:
             notes += _write(out, text)
-    for note in notes:
-        print_note(note)
+    print_notes(notes, OPTIONS)
     if as_json:
         rows = [
             {"time": time.isoformat(), **row}
             for time, row in zip(table.index, table.to_dict("records"), strict=True)
         ]
-        typer.echo(json.dumps({"forecast": rows, "notes": notes}, indent=2))
+        print_json({"forecast": rows, "notes": notes})
     elif out is None:
         typer.echo(text, nl=False)
 

@@ -13,7 +13,6 @@ import optuna
 from bandit_hpo.arguments import check_count, check_positive
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.files import StrPath
-from bandit_hpo.forecast.ensemble import check_jobs
 from bandit_hpo.forecast.evaluation import evaluate
 from bandit_hpo.forecast.folder import claim_folder, identity, save_results
 from bandit_hpo.forecast.problem import Problem
@@ -21,6 +20,7 @@ from bandit_hpo.forecast.results import Backtest, format_load
 from bandit_hpo.forecast.space import BUILT_IN_NETWORKS
 from bandit_hpo.forecast.tuning import STUDY_NAME, Objective, ranked_trials
 from bandit_hpo.tuner import Result, SearchFailed, Tuner
+from bandit_hpo.workers.pools import check_jobs
 
 DEFAULT_TRIALS = 40
 
@@ -78,7 +78,7 @@ def tune_forecaster(
         timeout = check_positive("timeout", timeout)
     if trials is not None or timeout is None:
         trials = check_count("trials", DEFAULT_TRIALS if trials is None else trials, least=1)
-    seed, jobs = check_count("seed", seed), check_jobs(jobs)
+    seed, jobs = check_count("seed", seed), check_jobs("jobs", jobs)
     problem = Problem(
         series,
         country=country,

@@ -13,14 +13,6 @@ DAY = pd.Timedelta(days=1)
 HOUR = pd.Timedelta(hours=1)
 
 
-def as_date(value: datetime.date | str, *, name: str) -> datetime.date:
-    """The argument `name` as a date. Only ISO text is taken, as 01/02/2019 has two meanings."""
-    try:
-        return datetime.date.fromisoformat(str(value).removesuffix(" 00:00:00"))
-    except ValueError:
-        raise ValueError(f"{name}={value!r} is not a date; write it like 2019-01-31") from None
-
-
 def as_time(value: datetime.time | str, *, name: str) -> datetime.time:
     """The argument `name` as a time on the local clock."""
     if not (found := re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", str(value).strip())):

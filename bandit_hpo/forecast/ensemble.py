@@ -8,7 +8,6 @@ from typing import Self
 import loky
 import numpy as np
 
-from bandit_hpo.arguments import check_count
 from bandit_hpo.forecast.examples import Examples
 from bandit_hpo.forecast.member import Batches, Member
 from bandit_hpo.forecast.ridge import SlotRidge
@@ -61,7 +60,3 @@ def fit_members(examples: Examples, recipes: Sequence[Recipe], *, jobs: int) -> 
         yield from pool.map(fit, recipes)
     finally:
         pool.shutdown(kill_workers=True)
-
-
-def check_jobs(jobs: int) -> int:
-    return loky.cpu_count() if jobs == -1 else check_count("jobs", jobs, least=1)

@@ -8,17 +8,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arguments import as_date
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.files import StrPath
 from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
-from bandit_hpo.forecast.calendar import DAY, as_date, instants
+from bandit_hpo.forecast.calendar import DAY, instants
 from bandit_hpo.forecast.correction import MEMORY_DAYS, corrected, smoothers_of
-from bandit_hpo.forecast.ensemble import Ensemble, check_jobs
+from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.readiness import check_inputs, check_units, latest_day, value_ranges
 from bandit_hpo.forecast.task import Task
 from bandit_hpo.forecast.timeline import Floats
+from bandit_hpo.workers.pools import check_jobs
 
 # A year of quarter-hours. At finer steps a forecast looks back over fewer days of errors, to stay quick.
 MAX_HINDCAST = 36_000
@@ -120,7 +122,7 @@ class Forecaster:
         self._check_step(series)
         if absent := [name for name in self.task.columns if name not in series.frame]:
             raise ValueError(f"the series lacks the model's column {absent[0]!r}; give it, as in training")
-        record, jobs = Record(series, self.task), check_jobs(jobs)
+        record, jobs = Record(series, self.task), check_jobs("jobs", jobs)
         dates = record.timeline.dates
         rows = np.flatnonzero(dates >= dates[0] + self.task.history_days * DAY)
         n_days, needed = dates[rows][np.isfinite(record.load[rows])].nunique(), min(self.training_days, 365)

@@ -42,7 +42,7 @@ class BanditSampler(BaseSampler):
         self, strategy: Strategy | str, *, seed: int | None = None, kernel: str | None = None
     ) -> None:
         """`kernel` is passed on to a strategy that is given by name."""
-        build = plugins.load("strategies", strategy) if isinstance(strategy, str) else lambda: strategy
+        build: Any = plugins.load("strategies", strategy) if isinstance(strategy, str) else lambda: strategy
         if kernel is not None and "kernel" not in inspect.signature(build).parameters:
             raise ValueError(
                 f"kernel={kernel!r} needs the name of a strategy that takes one, not {strategy!r}"

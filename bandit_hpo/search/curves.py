@@ -10,8 +10,8 @@ c[k]   1 + p[k+1]·c[k+1], the effect on the final level of a surprise in stage 
 
 Each stage has a kernel regression of e[k] on the parameters, over all the trials that got so far. Thus the
 model learns which settings bloom late. After stage t, the final level is l[t] + (c[t] − 1)·d[t] plus the sum
-of c[k]·e[k] over k > t. Their deviations add, not their variances: a curve that surprises in one stage tends
-to go on doing so. With the longest curves first, each stage's trials are a prefix of the rows,
+of c[k]·e[k] over k > t. If surprises go together, as in smooth curves, their deviations add; if they are
+noise, their variances do. With the longest curves first, each stage's trials are a prefix of the rows,
 so one factorisation serves all stages.
 """
 
@@ -36,6 +36,8 @@ _BENEFIT_OF_DOUBT = 0.3
 # Surprises vary more slowly over the space than the loss does: lengths lie this far up the kernel's prior.
 _LONGER, _RIDGE = 1.0, 0.025
 _LENGTH_RIDGE = 0.05
+# Over this range of correlation, successive surprises go from independent to wholly in accord.
+_ACCORD_RANGE = -0.15, 0.1
 
 
 def as_array(curve: Mapping[int, float], sign: float = 1.0) -> Array:
@@ -96,7 +98,7 @@ class CurveModel:
         curves = arrays_of(history, rows)
         self._features, points = Features(history.space), history.points[rows]
         family, inputs = self._features.family(mean_active(points)), self._features(points)
-        self._kernel = family.member(_LONGER * (np.arange(len(family.mode)) < len(history.space)))[0]
+        self._kernel = family.member(np.where(np.arange(len(family.mode)) < len(history.space), _LONGER, 0.0))[0]
 
         complete = ~np.isnan(history.losses[rows, 0])
         last_steps = np.array([curve[0, -1] for curve in curves])
@@ -134,6 +136,10 @@ class CurveModel:
         squares, counts = (self._white**2).sum(axis=0), self._known.sum(axis=0)
         later = slice(min(_FIRST_STAGES, len(counts)) - 1, None)
         self._variances = (squares + squares[later].sum() / counts[later].sum()) / (counts + 1)
+        scores = self._white / np.sqrt(np.maximum(self._variances, np.finfo(float).tiny))
+        correlation = _correlation(scores[:, 1:], scores[:, :-1] * self._known[:, 1:])
+        #: From 0, where successive surprises are noise, to 1, where they go together.
+        self.accord = float(np.interp(correlation, _ACCORD_RANGE, [0, 1]))
 
     def outlook(self, points: Array, exploration: float = 0.0) -> Outlook:
         """Trainings are taken to be longer than the estimate by `exploration` deviations."""
@@ -142,8 +148,9 @@ class CurveModel:
         unexplained = self._kernel.diagonal(rows)[:, None] + _RIDGE - overlap**2 @ self._known
         means = overlap @ self._white * self._effects
         deviations = np.sqrt(np.maximum(unexplained, 0) * self._variances) * self._effects
+        total = self.accord * _after(deviations) ** 2 + (1 - self.accord) * _after(deviations**2)
         lengths = self._lengths(rows, exploration)
-        return Outlook(self.stages, lengths, self._effects - 1, _after(means), _after(deviations))
+        return Outlook(self.stages, lengths, self._effects - 1, _after(means), np.sqrt(total))
 
     def _lengths(self, rows: Array, exploration: float) -> Array:
         if not self._spread:
@@ -169,10 +176,15 @@ def arrays_of(history: History, rows: Indices | list[int]) -> list[Array]:
     return [known[int(row)] for row in rows]
 
 
+def _correlation(now: Array, before: Array) -> float:
+    """Of each stage with the one before, over all trials and all but the first stages."""
+    now, before = now[:, _FIRST_STAGES:], before[:, _FIRST_STAGES:]
+    return float(np.vdot(now, before) / (np.linalg.norm(now) * np.linalg.norm(before) or 1.0))
+
+
 def _persistence(changes: Array, before: Array) -> Array:
     """For each stage. Noise makes changes reverse, and then less is carried on."""
-    now, then = changes[:, _FIRST_STAGES:], before[:, _FIRST_STAGES:]
-    correlation = np.vdot(now, then) / max(np.linalg.norm(now) * np.linalg.norm(then), 1e-300)
+    correlation = _correlation(changes, before)
     persistence = np.full(changes.shape[1], np.clip(correlation + _BENEFIT_OF_DOUBT, 0, _PERSISTENCE))
     persistence[:_FIRST_STAGES] = 0
     persistence[-1] /= 2

@@ -28,7 +28,8 @@ def complete_pruned(history: History, rows: Indices) -> tuple[Array, Array]:
         model = CurveModel(history, rows[reported], best)
         outlook = model.outlook(history.points[rows[reported[stopped]]])
         level, deviation = outlook.final_levels([curves[i] for i in np.flatnonzero(stopped)])
-        forecasts = model.stages.warp.invert(level + np.outer([0, -1, 1], deviation))
+        # Only errors that are no mere noise mislead the search about a whole region.
+        forecasts = model.stages.warp.invert(level + np.outer([0, -1, 1], model.accord * deviation))
         # The warp is bounded, so a forecast can pass its end.
         forecasts[0] = forecasts[0].clip(last[finished].min(), last[finished | stopped].max())
         with np.errstate(over="ignore", invalid="ignore"):

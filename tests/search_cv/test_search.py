@@ -179,10 +179,10 @@ def test_the_seed_settles_the_result_whatever_the_number_of_jobs():
 
 
 def test_scikit_learns_callbacks_see_every_fit():
-    pytest.importorskip("sklearn.callback")
+    callback = pytest.importorskip("sklearn.callback")
     ended = []
 
-    class Recorder:
+    class Recorder(callback.FitCallback):
         def setup(self, estimator, context): ...
         def teardown(self, estimator, context): ...
         def on_fit_task_begin(self, estimator, context): ...
