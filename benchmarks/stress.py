@@ -3,7 +3,6 @@
 Each run is a fork of this process, which has the imports done, so a kill falls in the work. POSIX only.
 """
 
-import argparse
 import contextlib
 import math
 import os
@@ -26,7 +25,7 @@ import commands
 from bandit_hpo import BanditSampler, Choice, Float, Int, UCBPruner, cli
 from bandit_hpo.tuner import as_optuna_objective, load_study
 from inputs import write_inputs
-from tables import table
+from tables import run_parts, table
 
 SCALE, NOBODY, CRASHED = 0.15, 65534, 99
 CAN_REPLACE = (
@@ -263,16 +262,6 @@ def refusals(quick):
         table(["Input", "CPU s to refuse", "Message"], (row(*case) for case in cases.items()))
 
 
-def main():
-    parts = {part.__name__: part for part in (refusals, spaces, writers)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--quick", action="store_true", help="two kills a command, and 30 spaces")
-    arguments = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    for name in arguments.parts or parts:
-        parts[name](arguments.quick)
-
-
 if __name__ == "__main__":
-    main()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    run_parts(__doc__, refusals, spaces, writers)

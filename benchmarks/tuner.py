@@ -1,6 +1,5 @@
 """Time the tuner: what it adds to the sampler, and how well it fills workers. It needs idle cores."""
 
-import argparse
 import tempfile
 import time
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import optuna
 
 from bandit_hpo import Float, KernelUCBSampler, Tuner, tune
-from tables import table
+from tables import run_parts, table
 
 SPACE = {f"x{axis}": Float(-1, 1) for axis in range(10)}
 
@@ -84,16 +83,6 @@ def workers(quick):
     table(["Workers", "Trials", "Busy, start-up included"], [[n_jobs, rounds * n_jobs, f"{busy:.1%}"]])
 
 
-def main():
-    parts = {part.__name__: part for part in (overhead, cores, workers)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--quick", action="store_true", help="short runs")
-    arguments = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    for name in arguments.parts or parts:
-        parts[name](arguments.quick)
-
-
 if __name__ == "__main__":
-    main()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    run_parts(__doc__, overhead, cores, workers)

@@ -130,7 +130,9 @@ class Problem:
             raise ValueError(f"known_ahead={quoted(min(both))} is also named as past-only; name it once")
         ahead |= {"temperature"} & set(columns) - past
         if unused := [name for name in columns if name not in ahead | past]:
-            self.notes.append(f"Not used, unless named as known_ahead= or past_only= : {listed(unused)}.")
+            self.notes.append(
+                f"Not used: {listed(unused)}. To use one, name it with known_ahead= or past_only=."
+            )
         return tuple(sorted(ahead)), tuple(sorted(past))
 
     def _without_sparse_temperature(self, task: Task) -> Task:

@@ -98,7 +98,9 @@ class CurveModel:
         curves = arrays_of(history, rows)
         self._features, points = Features(history.space), history.points[rows]
         family, inputs = self._features.family(mean_active(points)), self._features(points)
-        self._kernel = family.member(np.where(np.arange(len(family.mode)) < len(history.space), _LONGER, 0.0))[0]
+        self._kernel = family.member(
+            np.where(np.arange(len(family.mode)) < len(history.space), _LONGER, 0.0)
+        )[0]
 
         complete = ~np.isnan(history.losses[rows, 0])
         last_steps = np.array([curve[0, -1] for curve in curves])

@@ -126,7 +126,9 @@ class Ledger:
         owner = trial.system_attrs.get(OWNER)
         if owner is None or self._is_mine(trial):
             return False
-        if owner["host"] == self._owner["host"] and not is_alive(owner["pid"]):
+        # In a container that has been restarted, this very process may have the dead owner's number.
+        begun = trial.datetime_start.timestamp() if trial.datetime_start else math.inf
+        if owner["host"] == self._owner["host"] and not is_alive(owner["pid"], begun):
             return True
         beat, since = self._last_signed.get(trial.number, (None, 0.0))
         if beat != owner["beat"]:

@@ -1,6 +1,7 @@
 """A process that runs one trial at a time, so that killing it costs no other trial."""
 
 import contextlib
+import math
 import multiprocessing
 import os
 import re
@@ -28,6 +29,9 @@ _THREAD_VARIABLES = (
     "POLARS_MAX_THREADS",
     "LOKY_MAX_CPU_COUNT",
 )
+
+# Seconds. The start of a process is known only roughly.
+_CLOCK_SLACK = 2.0
 
 # Set in a worker only.
 _objective: Objective
@@ -136,9 +140,13 @@ def kill_tree(pid: int) -> None:
             process.kill()
 
 
-def is_alive(pid: int) -> bool:
+def is_alive(pid: int, since: float = math.inf) -> bool:
+    """A process that began after the time `since` is another, which has been given the same number."""
     try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+        process = psutil.Process(pid)
+        return bool(
+            process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= since + _CLOCK_SLACK
+        )
     except psutil.NoSuchProcess:
         return False
 

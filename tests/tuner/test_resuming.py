@@ -3,6 +3,7 @@ import shutil
 import signal
 import socket
 import threading
+import time
 from pathlib import Path
 
 import optuna
@@ -112,6 +113,11 @@ def test_a_trial_on_another_host_is_awaited_until_it_falls_silent(beat, expected
     assert (result.tally(), result.best_value) == (expected, -1)
 
 
+def test_a_process_with_the_number_of_a_dead_owner_is_not_taken_for_it():
+    assert is_alive(os.getpid(), time.time())
+    assert not is_alive(os.getpid(), time.time() - 24 * 3600)
+
+
 def test_resuming_equals_never_stopping(tmp_path):
     tune(objective, SPACE, n_trials=7, seed=1, storage=tmp_path / "j")
     resumed = tune(objective, SPACE, n_trials=12, seed=1, storage=tmp_path / "j")
@@ -122,7 +128,7 @@ def test_resuming_equals_never_stopping(tmp_path):
 def test_a_journal_cut_anywhere_keeps_its_finished_trials(tmp_path, monkeypatch):
     tune(objective, SPACE, n_trials=2, storage=tmp_path / "j")
     whole = (tmp_path / "j").read_bytes()
-    monkeypatch.setattr(ledger, "is_alive", lambda pid: False)
+    monkeypatch.setattr(ledger, "is_alive", lambda pid, since: False)
     for length in [4, *range(30, len(whole), 211), len(whole) - 1]:
         (tmp_path / "cut").write_bytes(whole[:length])
         (tmp_path / "cut.lock").touch()
