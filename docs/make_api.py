@@ -20,7 +20,7 @@ def signature(name: str, thing: Any) -> str:
     ]
     text = str(inspect.Signature(parameters))
     return name + re.sub(
-        r"<class '(?:[\w.]+\.)?(\w+)'>|<.*?>|Ellipsis", lambda found: found[1] or "...", text
+        r"<class '(?:[\w.]+\.)?(\w+)'>|<(?:<\w+>|[^>])*>|Ellipsis", lambda found: found[1] or "...", text
     )
 
 
