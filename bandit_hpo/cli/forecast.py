@@ -155,7 +155,8 @@ def _refit(
     from bandit_hpo.forecast.model_file import MODEL
 
     model = Forecaster.load(path)
-    series = read_like(files, load_name=model.task.load_name, **{"tz": model.task.tz} | keywords)
+    keywords = {"tz": model.task.tz, "like": model.task.precedents} | keywords
+    series = read_like(files, load_name=model.task.load_name, **keywords)
     print_notes(series.notes, OPTIONS)
     done, total = count(1), len(model.ensemble.members)
     with progress_bars(console(stderr=True)) as show:

@@ -48,16 +48,12 @@ def predict(
     """Forecast the coming load, with its quantiles, from a saved model."""
     keywords = reading.reader_keywords(locals())
 
-    from bandit_hpo.data.outlook import read_recent
     from bandit_hpo.forecast import Forecaster
     from bandit_hpo.forecast.results import forecast_csv
 
     with errors_as_options(OPTIONS):
         forecaster = Forecaster.load(model)
-        task = forecaster.task
-        series = read_recent(
-            files, load_name=task.load_name, ahead=task.known_ahead, **{"tz": task.tz} | keywords
-        )
+        series = forecaster.read(files, **keywords)
         notes = list(series.notes)
         table = forecaster.predict(series, day=day, on_note=notes.append)
         text = forecast_csv(table)

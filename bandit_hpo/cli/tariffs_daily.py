@@ -127,7 +127,9 @@ def observe(
         before, readings = running.readings, None
         if meters:
             with errors_as_options(o.METER_OPTIONS):
-                readings = read_meters(meters, tz=running.tz, **o.meter_options(context.params))
+                readings = read_meters(
+                    meters, tz=running.tz, like=running.precedents, **o.meter_options(context.params)
+                )
         for file in files or [None]:  # type: ignore[list-item]
             options = o.reading_options(context.params)
             print_notes(running.observe(file, meters=readings, weather=weather, **options), o.OPTIONS)

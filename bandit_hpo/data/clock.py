@@ -1,5 +1,7 @@
 """Turn stamps into the UTC starts of their intervals, through clock changes and end-of-interval labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -16,10 +18,11 @@ _REPEAT_MARKS = ("DST", "B", "*")
 
 def interval_starts(
     stamps: Stamps, readings: np.ndarray, conventions: Conventions, notes: list[str]
-) -> np.ndarray:
-    """The start of each row's interval in UTC, as datetime64[s]; NaT for a row that only pads a day.
+) -> tuple[np.ndarray, Conventions]:
+    """The start of each row's interval in UTC, and the options that give it without the file's evidence.
 
-    `readings` has a value for each row, NaN where it has none.
+    Starts are datetime64[s], and NaT for a row that only pads a day. `readings` has a value for each row,
+    NaN where it has none.
     """
     if stamps.settled and stamps.period is None and conventions.label == "end":
         raise ValueError("each stamp gives both ends of its interval, so label='end' is wrong; leave it out")
@@ -34,14 +37,14 @@ def interval_starts(
 
     known = wall - offset.astype("timedelta64[s]")
     if stated.all():
-        return np.asarray(known - shift)
+        return np.asarray(known - shift), replace(conventions, clock=None)
     if zone is None:
         raise ValueError(
             f"{_stamp(rows[~stated])} has no UTC offset; pass the file's time zone, such as "
             "tz='Europe/Paris' or tz='UTC'"
         )
     if stamps.period is not None and (starts := _counted_periods(rows, shift, zone)) is not None:
-        return starts
+        return starts, conventions
 
     # An interval that ends as the clocks change is labelled by the old clock in some files (its start plus
     # a step) and by the new clock in others. Only the first kind can be told from start labels.
@@ -49,7 +52,7 @@ def interval_starts(
     stepped_back = as_written if label == "start" else both_instants(wall - step, zone)
     fit, fit_back = _fit(wall, as_written, read), _fit(wall, stepped_back, read)
     if label is None and fit_back > fit and fit_back >= 0:
-        label, shift = "end", step
+        label, shift, conventions = "end", step, replace(conventions, label="end")
         notes.append("Read each stamp as the end of its interval, as the days when clocks change show.")
     if label is None and not conventions.instants:
         # An hourly year of UTC in central Europe runs from 01:00 to 00:00 too, but shows its clock changes.
@@ -63,14 +66,14 @@ def interval_starts(
     if (skipped & read).any():
         if conventions.clock is None and keeps_utc(rows, readings, skipped, zone):
             notes.append(f"Read the stamps as UTC, since they run through the hour that {zone} skips.")
-            return np.subtract(wall, shift)
+            return np.subtract(wall, shift), replace(conventions, clock="UTC")
         padding = rows.index[skipped & read]
         notes.append(
             f"Dropped {counted(len(padding), 'reading')} in the hour that clocks skip, from {place(padding)}."
         )
     marked = rows["suffix"].isin(_REPEAT_MARKS).to_numpy()
     later = later_of_repeats(wall, readings, (first < last) & ~stated, marked, notes)
-    return np.where(stated, known - shift, np.where(later, last, first))
+    return np.where(stated, known - shift, np.where(later, last, first)), conventions
 
 
 def _stamp(rows: pd.DataFrame) -> str:

@@ -35,8 +35,8 @@ DATE_SHAPE = (
 _YEARS = range(1900, 2200)
 
 
-def read_dates(cells: pd.Series, *, dayfirst: bool | None) -> np.ndarray:
-    """Each text cell's midnight as datetime64[s], or NaT if it is not a date."""
+def read_dates(cells: pd.Series, *, dayfirst: bool | None) -> tuple[np.ndarray, bool | None]:
+    """Each text cell's midnight as datetime64[s], or NaT; and `dayfirst`, if it was given or shown."""
     codes, distinct = pd.factorize(cells)
     fields = [_fields(text) for text in distinct.tolist()]
     dmy, mdy, ymd = (
@@ -54,14 +54,16 @@ def read_dates(cells: pd.Series, *, dayfirst: bool | None) -> np.ndarray:
                 f"pass dayfirst={not dayfirst}"
             )
     elif np.isnat(ymd).sum() <= np.isnat(dmy).sum() and _span(ymd) < min(_span(dmy), _span(mdy)):
-        return ymd[codes]  # 19-01-01, 19-01-02: read in another order, each day would be in a new year
+        return ymd[codes], None  # 19-01-01, 19-01-02: read in another order, each day would be in a new year
     elif day_only.any() and month_only.any():
         raise ValueError(
             f"{first_cell(cells[day_only[codes]])}, has the day first, but "
             f"{first_cell(cells[month_only[codes]])}, has the month first; write all dates in one way"
         )
-    elif day_only.any() or month_only.any() or not doubtful.any():
+    elif day_only.any() or month_only.any():
         dayfirst = not month_only.any()
+    elif not doubtful.any():
+        return dmy[codes], None
     elif all("." in text for text in distinct[doubtful]) and _span(dmy) <= _span(mdy):
         dayfirst = True  # no country writes month.day.year
     else:
@@ -69,7 +71,7 @@ def read_dates(cells: pd.Series, *, dayfirst: bool | None) -> np.ndarray:
             f"{first_cell(cells[doubtful[codes]])}, could have the day or the month first; "
             "pass dayfirst=True or dayfirst=False"
         )
-    return (dmy if dayfirst else mdy)[codes]
+    return (dmy if dayfirst else mdy)[codes], dayfirst
 
 
 def _span(days: np.ndarray) -> float:

@@ -60,6 +60,12 @@ def merge_repeats(values: pd.DataFrame, key: str | None, locate: Locate, notes: 
     return pd.concat([values[~shared], by_time.first()]).sort_index()
 
 
+def as_given(values: pd.DataFrame, locate: Locate, notes: list[str]) -> pd.DataFrame:
+    """The rows in the order of time, once each, with no grid to fill."""
+    times = pd.DatetimeIndex(values.index).round("min").tz_localize("UTC").as_unit("us")
+    return merge_repeats(values.set_axis(times.rename("time")), None, locate, notes)
+
+
 def on_grid(
     values: pd.DataFrame, key: str | None, locate: Locate, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.Timedelta]:

@@ -10,6 +10,7 @@ from bandit_hpo.data.conventions import Conventions, DecimalMark, Label
 from bandit_hpo.data.grid import Locate, merge_repeats, on_grid
 from bandit_hpo.data.messages import blaming, counted, listed, minutes, place, quoted
 from bandit_hpo.data.names import POWER_UNITS, find_column, words
+from bandit_hpo.data.precedents import Precedent, distinct
 from bandit_hpo.data.readings import Readings, about, as_sources, open_stamped, take_readings, title
 from bandit_hpo.data.roles import load_column, rows_of_meter, temperature_column
 from bandit_hpo.data.series import LoadSeries
@@ -31,6 +32,7 @@ def read_load(
     dayfirst: bool | None = None,
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
+    like: Sequence[Precedent] = (),
 ) -> LoadSeries:
     """Read electricity load onto a regular grid in UTC. An option is needed only when an error asks for it.
 
@@ -48,6 +50,7 @@ def read_load(
         dayfirst: Whether 01/02/2024 is in February.
         decimal: The decimal mark, "." or ",".
         sheet: The sheet of a workbook.
+        like: The `precedents` of an earlier series. A file of the same kind is read as that one was.
 
     Raises:
         ValueError: The input is faulty or can be read in two ways. The message is one line with the file,
@@ -57,7 +60,14 @@ def read_load(
     sources = as_sources(path, option="path")
     with blaming(title(sources)):
         conventions = Conventions(
-            tz=tz, clock=clock, time=time, label=label, dayfirst=dayfirst, decimal=decimal, sheet=sheet
+            tz=tz,
+            clock=clock,
+            time=time,
+            label=label,
+            dayfirst=dayfirst,
+            decimal=decimal,
+            sheet=sheet,
+            like=like,
         )
 
     notes: list[str] = []
@@ -73,8 +83,11 @@ def read_load(
         _check_same_unit(load_names)
         values, locate = joined(sources, parts)
         frame, step = on_grid(values, "load", locate, notes)
+    precedents = distinct([*like, *(part.precedent for part in parts)])
     if weather is not None:
-        frame = with_weather(frame, as_sources(weather, option="weather"), conventions, temperature, notes)
+        stations = as_sources(weather, option="weather")
+        frame, of_weather = with_weather(frame, stations, conventions, temperature, notes)
+        precedents = distinct([*precedents, *of_weather])
 
     notes.append(
         f"The series has {len(frame):,} intervals of {minutes(step)}, starting from "
@@ -85,7 +98,7 @@ def read_load(
         if gaps := int(frame[name].isna().sum()):
             notes.append(f"The {name} is missing in {counted(gaps, 'interval')}, left as gaps.")
     frame = frame[leading + [name for name in frame.columns if name not in leading]]
-    return LoadSeries(frame, conventions.tz, step, load_names[0], tuple(notes))
+    return LoadSeries(frame, conventions.tz, step, load_names[0], tuple(notes), precedents)
 
 
 def _read_file(
@@ -97,10 +110,11 @@ def _read_file(
     weather_apart: bool,
     notes: list[str],
 ) -> tuple[Readings, str]:
-    table = open_stamped(source, conventions, notes)
+    table = open_stamped(source, "load", conventions, notes)
     columns = list(table.cells.columns)
     if load is None and meter is not None and str(meter) in columns:  # a column for each meter
         load, meter = str(meter), None
+    load, temperature = load or table.usual.get("load"), temperature or table.usual.get("temperature")
     roles = {} if load is None else {"load": find_column(columns, load, option="load")}
     if temperature is not None and not weather_apart:
         roles["temperature"] = find_column(columns, temperature, option="temperature")
@@ -126,7 +140,7 @@ def _read_file(
         roles["temperature"] = found
     read = ", ".join(f"the {role} from {quoted(name)}" for role, name in roles.items())
     notes.insert(0, f"Read {read} and the time from {listed(table.time_names)}.")
-    return take_readings(table, roles, conventions, notes), load
+    return take_readings(table, roles, notes), load
 
 
 def _check_same_unit(load_names: list[str]) -> None:
@@ -154,7 +168,7 @@ def with_weather(
     conventions: Conventions,
     temperature: str | None,
     notes: list[str],
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, tuple[Precedent, ...]]:
     parts = []
     for source in sources:
         with about(source, notes) as file_notes:
@@ -164,4 +178,5 @@ def with_weather(
         weather = onto_grid(
             merge_repeats(values, "temperature", locate, notes), pd.DatetimeIndex(frame.index), notes
         )
-    return frame.join(weather.rename(columns={name: f"{name} (weather)" for name in frame.columns}))
+    weather = weather.rename(columns={name: f"{name} (weather)" for name in frame.columns})
+    return frame.join(weather), distinct(part.precedent for part in parts)

@@ -15,6 +15,7 @@ from bandit_hpo.data.messages import blaming, counted, listed, minutes, place, q
 from bandit_hpo.data.meter_columns import is_anonymous, naming_column, stated_unit, totals, wide_meters
 from bandit_hpo.data.names import find_column
 from bandit_hpo.data.numbers import read_numbers
+from bandit_hpo.data.precedents import Precedent, distinct
 from bandit_hpo.data.readings import StampedTable, about, as_sources, open_stamped, title
 from bandit_hpo.data.roles import load_column
 from bandit_hpo.data.stamps import Stamps
@@ -37,11 +38,12 @@ def read_meters(
     dayfirst: bool | None = None,
     decimal: DecimalMark | None = None,
     sheet: str | None = None,
+    like: Sequence[Precedent] = (),
 ) -> pd.DataFrame:
     """Read a column for each meter, on the index that `read_load` gives, with NaN for missing readings.
 
-    The result's `attrs` hold `unit` (such as "kWh", or None if the columns' names state none), `tz`, and
-    `notes` on what was read and left out. Options not listed here, and errors, are those of `read_load`.
+    The result's `attrs` hold `unit` (such as "kWh", or None if the columns' names state none), `tz`, `notes`
+    on what was read and left out, and `precedents`. Other options, and errors, are those of `read_load`.
 
     Args:
         path: A wide table (a column for each meter), a long one (a row for each meter and time), or a list
@@ -53,17 +55,26 @@ def read_meters(
     sources = as_sources(path, option="path")
     with blaming(title(sources)):
         conventions = Conventions(
-            tz=tz, clock=clock, time=time, label=label, dayfirst=dayfirst, decimal=decimal, sheet=sheet
+            tz=tz,
+            clock=clock,
+            time=time,
+            label=label,
+            dayfirst=dayfirst,
+            decimal=decimal,
+            sheet=sheet,
+            like=like,
         )
     notes: list[str] = []
-    parts, measured = [], []
+    parts, measured, precedents = [], [], []
     for source in sources:
         with about(source, notes) as file_notes:
-            table = open_stamped(source, conventions, file_notes)
-            stamps, values, columns = _by_meter(table, load, meter_column, conventions, file_notes)
+            table = open_stamped(source, "meters", conventions, file_notes)
+            stamps, values, columns = _by_meter(table, load, meter_column, file_notes)
             if len(sources) > 1 and values.shape[1] == 1 and is_anonymous(values.columns[0]):
                 values.columns = pd.Index([_own_name(source)])
-            parts.append(_gridded(stamps, values, conventions, file_notes))
+            part, settled = _gridded(stamps, values, table.conventions, file_notes)
+        parts.append(part)
+        precedents.append(table.precedent({"meters": columns[0]}, settled))
         measured += columns
     with blaming(title(sources)):
         frame = parts[0] if len(parts) == 1 else _joined(sources, parts)
@@ -80,12 +91,17 @@ def read_meters(
         f"Found {counted(frame.shape[1], 'meter')} over {len(frame):,} intervals of {minutes(_step(frame))}, "
         f"starting from {frame.index[0]:%Y-%m-%d %H:%M} to {frame.index[-1]:%Y-%m-%d %H:%M} UTC."
     )
-    frame.attrs = {"unit": unit, "tz": conventions.tz, "notes": tuple(notes)}
+    frame.attrs = {
+        "unit": unit,
+        "tz": conventions.tz,
+        "notes": tuple(notes),
+        "precedents": distinct(precedents),
+    }
     return frame
 
 
 def _by_meter(
-    table: StampedTable, load: str | None, naming: str | None, conventions: Conventions, notes: list[str]
+    table: StampedTable, load: str | None, naming: str | None, notes: list[str]
 ) -> tuple[Stamps, pd.DataFrame, list[str]]:
     """Stamps, each meter's readings at them, and the file's columns that those came from."""
     columns = list(table.cells.columns)
@@ -104,7 +120,7 @@ def _by_meter(
     numbers = read_numbers(
         table.cells[used],
         essential=used,
-        decimal=conventions.decimal,
+        decimal=table.conventions.decimal,
         comma_separated=table.comma_separated,
         notes=markers,
     )
@@ -129,12 +145,12 @@ def _own_name(source: Source) -> str:
 
 def _gridded(
     stamps: Stamps, values: pd.DataFrame, conventions: Conventions, notes: list[str]
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Conventions]:
     values = pd.DataFrame(values.to_numpy(), values.index, values.columns)  # one block is quicker than many
-    starts = interval_starts(stamps, values.sum(axis=1, min_count=1).to_numpy(), conventions, notes)
+    starts, settled = interval_starts(stamps, values.sum(axis=1, min_count=1).to_numpy(), conventions, notes)
     exists = ~np.isnat(starts)
     origins, timed = values.index[exists], values.set_axis(pd.DatetimeIndex(starts))[exists]
-    return on_grid(timed, None, lambda position: place(origins[position:]), notes)[0]
+    return on_grid(timed, None, lambda position: place(origins[position:]), notes)[0], settled
 
 
 def _step(frame: pd.DataFrame) -> pd.Timedelta:

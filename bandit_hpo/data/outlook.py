@@ -74,20 +74,22 @@ def with_outlook(
     times = series.frame.index
     grid = pd.date_range(times[0], times[-1] + _LONGEST_OUTLOOK, freq=series.step, name="time")
     frame, notes = series.frame.reindex(grid), list(series.notes)
-    conventions = Conventions(tz=series.tz, clock=clock, dayfirst=dayfirst, decimal=decimal, instants=True)
+    conventions = Conventions(
+        tz=series.tz, clock=clock, dayfirst=dayfirst, decimal=decimal, like=series.precedents, instants=True
+    )
     for source in as_sources(weather, option="weather"):
         with about(source, notes) as own_notes:
             if "temperature" in columns:
                 readings = read_weather(source, conventions, temperature, own_notes)
             else:
-                table = open_stamped(source, conventions, own_notes)
+                table = open_stamped(source, "load", conventions, own_notes)
                 if not table.numeric:
                     raise ValueError(
                         "there are no numbers beside the time; add the columns that are known ahead"
                     )
                 # The first column of numbers takes the temperature's part in setting the step.
                 first = table.numeric[0]
-                readings = take_readings(table, {first: first}, conventions, own_notes)
+                readings = take_readings(table, {first: first}, own_notes)
                 readings = replace(
                     readings, values=readings.values.assign(temperature=readings.values[first])
                 )

@@ -13,6 +13,7 @@ from bandit_hpo.data.clock import interval_starts
 from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.messages import blaming, listed
 from bandit_hpo.data.numbers import holds_numbers, read_numbers
+from bandit_hpo.data.precedents import Precedent, binding, shape_of
 from bandit_hpo.data.stamps import Stamps, read_stamps
 from bandit_hpo.data.tables import Source, open_table, source_name
 from bandit_hpo.data.time_columns import find_time_columns
@@ -23,13 +24,21 @@ _NO_TEMPERATURE = 999  # weather services write 999.9 or -9999 for a missing rea
 
 @dataclass(frozen=True)
 class StampedTable:
-    """The rows of a table that have a time, with the columns other than the time still unread."""
+    """The rows of a table that have a time, with the columns other than the time still unread.
+
+    Attributes:
+        conventions: The user's, completed by a precedent.
+        usual: The column that the precedent took for each role, where this table has it.
+    """
 
     cells: pd.DataFrame
     stamps: Stamps
     numeric: list[str]
     time_names: list[str]
+    time_shape: str
     comma_separated: bool
+    conventions: Conventions
+    usual: dict[str, str]
 
     def only(self, rows: np.ndarray, *, without: str) -> "StampedTable":
         return replace(
@@ -39,6 +48,11 @@ class StampedTable:
             numeric=[name for name in self.numeric if name != without],
         )
 
+    def precedent(self, columns: dict[str, str], settled: Conventions) -> Precedent:
+        options = {name: getattr(settled, name) for name in ("label", "clock", "decimal")}
+        options = {n: v for n, v in (options | {"dayfirst": self.stamps.dayfirst}).items() if v is not None}
+        return Precedent(time=self.time_names, shape=self.time_shape, columns=columns, options=options)
+
 
 @dataclass(frozen=True)
 class Readings:
@@ -46,6 +60,7 @@ class Readings:
 
     values: pd.DataFrame
     origins: pd.Index
+    precedent: Precedent | None = None
 
 
 def as_sources(given: Source | Sequence[Source], *, option: str) -> list[Source]:
@@ -70,10 +85,15 @@ def about(source: Source, notes: list[str]) -> Iterator[list[str]]:
     notes.extend(f"{Path(source_name(source)).name}: {note}" for note in own)
 
 
-def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> StampedTable:
+def open_stamped(source: Source, role: str, conventions: Conventions, notes: list[str]) -> StampedTable:
+    """The table in `source`, from which `role`, such as "load", is to be read."""
     table = open_table(source, sheet=conventions.sheet, notes=notes)
     if table.cells.empty:
         raise ValueError("there are no rows; give a table with a row for each reading")
+    usual: dict[str, str] = {}
+    if precedent := binding(conventions.like, role, table.cells):
+        conventions = conventions.following(precedent, notes)
+        usual = {role: name for role, name in precedent["columns"].items() if name in table.cells}
     time = find_time_columns(table.cells, conventions.time)
     lone_midnight = conventions.step is not None and len(table.cells) == 1
     if time.dates_only and not conventions.instants and not lone_midnight:
@@ -86,24 +106,24 @@ def open_stamped(source: Source, conventions: Conventions, notes: list[str]) -> 
     if len(stamps.rows) < len(cells):
         cells = cells[cells.index.isin(stamps.rows.index)]
     numeric = [name for name in cells.columns if holds_numbers(cells[name])]
-    return StampedTable(cells, stamps, numeric, list(time.used.values()), table.comma_separated)
+    time_names = list(time.used.values())
+    shape = shape_of(table.cells[time_names[0]])
+    return StampedTable(cells, stamps, numeric, time_names, shape, table.comma_separated, conventions, usual)
 
 
-def take_readings(
-    table: StampedTable, roles: dict[str, str], conventions: Conventions, notes: list[str]
-) -> Readings:
+def take_readings(table: StampedTable, roles: dict[str, str], notes: list[str]) -> Readings:
     """The numeric columns of `table` in UTC. `roles` maps new names to columns, the main one first."""
     essential = list(roles.values())
     others = [name for name in table.numeric if name not in essential]
     numbers = read_numbers(
         table.cells[essential + others],
         essential=essential,
-        decimal=conventions.decimal,
+        decimal=table.conventions.decimal,
         comma_separated=table.comma_separated,
         notes=notes,
     )
     if numbers[essential[0]].isna().all():
-        option = next(iter(roles))
+        option = "temperature" if next(iter(roles)) == "temperature" else "load"
         raise ValueError(f"column {essential[0]!r} holds no numbers; name another as {option}='COLUMN'")
     numbers = numbers.dropna(axis="columns", how="all")
     if unused := [name for name in table.cells.columns if name not in numbers]:
@@ -114,6 +134,7 @@ def take_readings(
         notes.append(f"Read the temperature {values['temperature'][coded].iloc[0]:g} as missing.")
         values["temperature"] = values["temperature"].mask(coded)
 
-    starts = interval_starts(table.stamps, values.iloc[:, 0].to_numpy(), conventions, notes)
+    starts, settled = interval_starts(table.stamps, values.iloc[:, 0].to_numpy(), table.conventions, notes)
     exists = ~np.isnat(starts)
-    return Readings(values.set_axis(pd.DatetimeIndex(starts))[exists], values.index[exists])
+    timed = values.set_axis(pd.DatetimeIndex(starts))[exists]
+    return Readings(timed, values.index[exists], table.precedent(roles, settled))

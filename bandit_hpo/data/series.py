@@ -1,8 +1,10 @@
 """What reading a load file gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
+
+from bandit_hpo.data.precedents import Precedent
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +19,7 @@ class LoadSeries:
         step: The length of an interval.
         load_name: The name of the load column in the file.
         notes: What was read, dropped and filled, one sentence each.
+        precedents: How its files were read. Pass them as `like` to read later files alike.
     """
 
     frame: pd.DataFrame
@@ -24,3 +27,4 @@ class LoadSeries:
     step: pd.Timedelta
     load_name: str
     notes: tuple[str, ...] = ()
+    precedents: tuple[Precedent, ...] = field(default=(), repr=False)

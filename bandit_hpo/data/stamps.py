@@ -36,6 +36,7 @@ class Stamps:
         period: The length of a period, if the file numbers them within each day. `day` is then the
             date, and `wall` that many periods after it.
         zone: The zone that the header names.
+        dayfirst: The order of day and month, if it mattered.
     """
 
     rows: pd.DataFrame
@@ -43,6 +44,7 @@ class Stamps:
     settled: bool = False
     period: pd.Timedelta | None = None
     zone: str | None = None
+    dayfirst: bool | None = None
 
     def only(self, keep: np.ndarray) -> "Stamps":
         return self if keep.all() else replace(self, rows=self.rows[keep])
@@ -84,20 +86,23 @@ def _read(cells: pd.DataFrame, columns: dict[Kind, str], dayfirst: bool | None) 
         return Stamps(_rows(cells.index, wall, np.zeros(len(wall)), offset=0 if moments.tz else np.nan))
     if Kind.STAMP in part:
         dates, times = split_stamps(part[Kind.STAMP])
+        days, dayfirst = read_dates(dates, dayfirst=dayfirst)
         # Spreadsheets and R leave the time out at midnight.
-        return _with_times(read_dates(dates, dayfirst=dayfirst), times.mask(times == "", "00:00"))
-
+        return replace(_with_times(days, times.mask(times == "", "00:00")), dayfirst=dayfirst)
     if Kind.SERIAL_DATE in part:
-        days = _after(_UNIX_ZERO, _serial_seconds(part[Kind.SERIAL_DATE]))
-    else:
-        days = read_dates(_date_text(part), dayfirst=dayfirst)
+        return _on_days(_after(_UNIX_ZERO, _serial_seconds(part[Kind.SERIAL_DATE])), part, cells.index)
+    days, dayfirst = read_dates(_date_text(part), dayfirst=dayfirst)
+    return replace(_on_days(days, part, cells.index), dayfirst=dayfirst)
+
+
+def _on_days(days: np.ndarray, part: dict[Kind, pd.Series], index: pd.Index) -> Stamps:
     if Kind.CLOCK in part:
         return _with_times(days, split_stamps(as_text(part[Kind.CLOCK]))[1])
     if Kind.PERIOD in part and Kind.MINUTE in part:
         return _with_times(days, as_text(part[Kind.PERIOD]) + ":" + as_text(part[Kind.MINUTE]).str.zfill(2))
     if Kind.PERIOD in part:
         return _with_periods(days, as_text(part[Kind.PERIOD]))
-    return Stamps(_rows(cells.index, days, np.zeros(len(days))))
+    return Stamps(_rows(index, days, np.zeros(len(days))))
 
 
 def _serial_seconds(cells: pd.Series) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Read what a tariff programme keeps: demand, temperature, and the tariffs that were in force."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,17 @@ import pandas as pd
 
 from bandit_hpo.data.cells import matches, sample
 from bandit_hpo.data.conventions import Conventions
-from bandit_hpo.data.grid import Locate, merge_repeats, on_grid
+from bandit_hpo.data.grid import as_given, on_grid
 from bandit_hpo.data.load import joined, with_weather
 from bandit_hpo.data.messages import blaming, listed, quoted
-from bandit_hpo.data.names import choice_needed, find_column, words
+from bandit_hpo.data.names import find_column
+from bandit_hpo.data.precedents import Precedent, distinct
 from bandit_hpo.data.readings import Readings, about, as_sources, open_stamped, take_readings, title
 from bandit_hpo.data.roles import load_column, temperature_column
 from bandit_hpo.data.tables import Source
 from bandit_hpo.data.tariff_columns import checked_shares, share_columns
 
 COLUMNS = ["demand", "temperature", "low", "high"]
-
-_TARGET = frozenset({"target", "goal", "setpoint", "cible", "consigne", "ziel", "sollwert", "objetivo"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +32,14 @@ class TariffLog:
         tz: The local time zone.
         step: The length of an interval.
         notes: What was read, dropped and filled, one sentence each.
+        precedents: How its files were read. A programme reads later ones alike.
     """
 
     frame: pd.DataFrame
     tz: str
     step: pd.Timedelta
     notes: tuple[str, ...] = ()
+    precedents: tuple[Precedent, ...] = field(default=(), repr=False)
 
 
 def read_tariff_log(
@@ -79,39 +80,13 @@ def read_tariff_log(
         if step is None:
             frame, step = on_grid(values, "demand" if demand_needed else None, locate, notes)
         else:
-            frame = _as_given(values, locate, notes)
+            frame = as_given(values, locate, notes)
+    precedents = distinct(part.precedent for part in parts)
     if weather is not None and len(frame):
         forecasts = as_sources(weather, option="weather")
-        frame = with_weather(frame.drop(columns="temperature"), forecasts, rules, temperature, notes)
-    return TariffLog(frame[COLUMNS], str(rules.tz), step, tuple(notes))
-
-
-def read_target(
-    path: Source, *, load: str | None = None, notes: list[str], **conventions: Any
-) -> pd.DataFrame:
-    """The `target`, and any `temperature`, in each row of a file, by the start of its interval in UTC."""
-    with about(path, notes) as file_notes:
-        rules = Conventions(**conventions)
-        table = open_stamped(path, rules, file_notes)
-        columns = list(table.cells.columns)
-        if load is None:
-            named = [name for name in columns if words(name) & _TARGET]
-            if len(named) > 1:
-                raise choice_needed("target", named, option="load")
-            load = named[0] if named else load_column(columns, table.numeric)
-        roles = {"load": find_column(columns, load, option="load")}
-        if found := temperature_column([name for name in table.numeric if name != roles["load"]]):
-            roles["temperature"] = found
-        table = replace(table, cells=table.cells[list(roles.values())], numeric=[])
-        values, locate = joined([path], [take_readings(table, roles, rules, file_notes)])
-        values = values.rename(columns={"load": "target"}).reindex(columns=["target", "temperature"])
-        return _as_given(values, locate, file_notes)
-
-
-def _as_given(values: pd.DataFrame, locate: Locate, notes: list[str]) -> pd.DataFrame:
-    """The rows in the order of time, once each, with no grid to fill."""
-    times = pd.DatetimeIndex(values.index).round("min").tz_localize("UTC").as_unit("us")
-    return merge_repeats(values.set_axis(times.rename("time")), None, locate, notes)
+        frame, later = with_weather(frame.drop(columns="temperature"), forecasts, rules, temperature, notes)
+        precedents += later
+    return TariffLog(frame[COLUMNS], str(rules.tz), step, tuple(notes), precedents)
 
 
 def _read(
@@ -123,7 +98,8 @@ def _read(
     demand_needed: bool,
     notes: list[str],
 ) -> Readings:
-    table = open_stamped(source, conventions, notes)
+    table = open_stamped(source, "load" if demand_needed else "temperature", conventions, notes)
+    wanted = {role: name or table.usual.get(role) for role, name in wanted.items()}
     roles = {
         role: find_column(table.cells.columns, name, option=role) for role, name in wanted.items() if name
     }
@@ -148,7 +124,7 @@ def _read(
     if not filled:
         return Readings(pd.DataFrame(np.empty((0, 4)), pd.DatetimeIndex([]), COLUMNS), cells.index[:0])
     table = replace(table, cells=cells[list(filled.values())], numeric=list(filled.values()))
-    readings = take_readings(table, filled, conventions, notes)
+    readings = take_readings(table, filled, notes)
     values = readings.values.rename(columns={"load": "demand"})
     values = values.assign(**checked_shares(values, readings.origins)).reindex(columns=COLUMNS)
-    return Readings(values, readings.origins)
+    return replace(readings, values=values)

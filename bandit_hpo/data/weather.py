@@ -22,7 +22,7 @@ def read_weather(
     source: Source, conventions: Conventions, temperature: str | None, notes: list[str]
 ) -> Readings:
     """A weather file's readings. It comes from another publisher, so the load's options are a last resort."""
-    own = Conventions(tz=conventions.tz, clock=conventions.clock, instants=True)
+    own = Conventions(tz=conventions.tz, clock=conventions.clock, like=conventions.like, instants=True)
     first_notes: list[str] = []
     with suppress(ValueError):
         readings = _read(source, own, temperature, first_notes)
@@ -43,15 +43,15 @@ def read_weather(
 
 
 def _read(source: Source, conventions: Conventions, temperature: str | None, notes: list[str]) -> Readings:
-    table = open_stamped(source, conventions, notes)
-    if temperature is not None:
+    table = open_stamped(source, "temperature", conventions, notes)
+    if temperature := temperature or table.usual.get("temperature"):
         temperature = find_column(table.cells.columns, temperature, option="temperature")
     elif not table.numeric:
         raise ValueError("there are no numbers beside the time; add a column of temperatures")
     elif (temperature := temperature_column(table.numeric)) is None:
         raise choice_needed("temperature", table.numeric, option="temperature")
     notes.insert(0, f"Read the temperature from {quoted(temperature)}.")
-    return take_readings(table, {"temperature": temperature}, conventions, notes)
+    return take_readings(table, {"temperature": temperature}, notes)
 
 
 def onto_grid(weather: pd.DataFrame, grid: pd.DatetimeIndex, notes: list[str]) -> pd.DataFrame:

@@ -1,15 +1,18 @@
 """A trained model: its forecasts from new data, and its refit."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from bandit_hpo.arguments import as_date
 from bandit_hpo.data import LoadSeries
+from bandit_hpo.data.outlook import read_recent
+from bandit_hpo.data.precedents import check_followed
+from bandit_hpo.data.tables import Source
 from bandit_hpo.files import StrPath
 from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
@@ -61,6 +64,21 @@ class Forecaster:
             bands=bands,
         )
 
+    def read(
+        self,
+        path: Source | Sequence[Source],
+        *,
+        weather: Source | Sequence[Source] | None = None,
+        **options: Any,
+    ) -> LoadSeries:
+        """New load, read as the files of training were, and followed by what is known ahead.
+
+        That comes from `weather`, or else from last rows with no load. `options` are those of `read_load`.
+        """
+        task = self.task
+        options = {"tz": task.tz, "like": task.precedents} | options
+        return read_recent(path, load_name=task.load_name, ahead=task.known_ahead, weather=weather, **options)
+
     def predict(
         self,
         series: LoadSeries,
@@ -75,7 +93,7 @@ class Forecaster:
         issue time is ignored. Any days since `trained_until` serve to correct the forecast and its bands.
         """
         task = self.task
-        self._check_step(series)
+        self._check_series(series)
         first = latest_day(series, task) if day is None else pd.Timestamp(as_date(day, name="day"))
         end = instants(pd.DatetimeIndex([first + task.horizon * DAY]), task.tz)[0].tz_convert("UTC")
         known = series.frame.index[series.frame.index >= end - 2 * MEMORY_DAYS * DAY]
@@ -119,7 +137,7 @@ class Forecaster:
         """A model with the same settings and bands, fitted afresh on all of `series`."""
         if self.ensemble.ridge is None:
             raise ValueError("the model is of format 1, which holds no training settings; tune a new one")
-        self._check_step(series)
+        self._check_series(series)
         if absent := [name for name in self.task.columns if name not in series.frame]:
             raise ValueError(f"the series lacks the model's column {absent[0]!r}; give it, as in training")
         record, jobs = Record(series, self.task), check_jobs("jobs", jobs)
@@ -146,8 +164,9 @@ class Forecaster:
         """Open a model file, or a run's folder, of this release or an earlier one. No code in it is run."""
         return cls(**model_file.read(path))
 
-    def _check_step(self, series: LoadSeries) -> None:
+    def _check_series(self, series: LoadSeries) -> None:
         if series.step != self.task.step:
             raise ValueError(
                 f"the series has a step of {series.step}; give one of {self.task.step}, as in training"
             )
+        check_followed(series.precedents, self.task.precedents, fix="read this one with model.read")

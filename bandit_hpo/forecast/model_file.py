@@ -79,6 +79,7 @@ def _build(stored: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
         "issue_time": datetime.time.fromisoformat(stored["issue_time"]),
         **{name: tuple(stored[name]) for name in ("known_ahead", "past_only", "holidays")},
         "faults": stored["faults"] and FaultLimits(**stored["faults"]),
+        "precedents": tuple(stored.get("precedents", ())),
     }
     return {
         "task": Task(**{field.name: task[field.name] for field in fields(Task)}),

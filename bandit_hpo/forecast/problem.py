@@ -61,6 +61,7 @@ class Problem:
             horizon=int(horizon),
             known_ahead=ahead,
             past_only=past,
+            precedents=series.precedents,
         )
         self.record = Record(series, task)
         self.split = split_in_time(

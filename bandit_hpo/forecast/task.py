@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.precedents import Precedent
 from bandit_hpo.forecast.calendar import DAY
 from bandit_hpo.forecast.faults import FaultLimits
 from bandit_hpo.forecast.timeline import Floats
@@ -26,6 +27,7 @@ class Task:
         holidays: The public holidays that have an input of their own.
         load_scale: The load at which the level turns from linear to logarithmic.
         faults: None takes every reading at face value.
+        precedents: How the files of training were read.
     """
 
     tz: str
@@ -39,6 +41,7 @@ class Task:
     holidays: tuple[str, ...] = field(default=(), repr=False)
     load_scale: float = field(default=1.0, repr=False)
     faults: FaultLimits | None = field(default=None, repr=False)
+    precedents: tuple[Precedent, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def uses_temperature(self) -> bool:

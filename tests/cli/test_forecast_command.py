@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import optuna
@@ -12,6 +13,8 @@ from rich.console import Console
 from bandit_hpo.cli import main
 from bandit_hpo.cli.forecast import OPTIONS
 from bandit_hpo.cli.terminal import as_options, progress_bars
+from bandit_hpo.data import read_load
+from bandit_hpo.forecast import Forecaster
 
 SIMULATED_LOAD = str(Path(__file__).parents[1] / "forecast/samples/v1/load.csv")
 PARIS = [SIMULATED_LOAD, "--tz", "Europe/Paris"]
@@ -173,3 +176,25 @@ def test_a_terminal_gets_progress_bars():
     with progress_bars(Console(file=screen, force_terminal=True, force_interactive=True, width=80)) as show:
         show("Tuning", 3, 40, "best so far")
     assert all(text in screen.getvalue() for text in ("Tuning", "━", "3/40", "best so far"))
+
+
+def test_a_model_reads_later_files_as_it_read_those_of_training(capsys):
+    """Only the clock change in the long file shows that its stamps mark the ends of the hours."""
+    series = read_load(SIMULATED_LOAD, tz="Europe/Paris")
+    table = series.frame.tz_convert(series.tz).tz_localize(None).shift(freq="1h").iloc[5:]
+    table[:"2024-04-07 00:00"].to_csv("load.csv", date_format="%d/%m/%Y %H:%M")
+    assert main(["forecast", "load.csv", "--tz", series.tz, "--trials", "1", "--out", "run"]) == 0
+    model = Forecaster.load("run")
+
+    # The same hours ten weeks on: no clock change, and no day past the 12th.
+    recent = table["2024-03-04 05:00":"2024-03-14 00:00"].shift(freq="89D")
+    recent.assign(load=recent["load"][:-24]).to_csv("recent.csv", date_format="%d/%m/%Y %H:%M")
+    capsys.readouterr()
+    assert main(["predict", "run", "recent.csv"]) == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    starts = recent.shift(freq="-1h").tz_localize(series.tz).tz_convert("UTC")
+    expected = model.predict(replace(series, frame=starts), day="2024-06-10")
+    assert printed["forecast"].tolist() == pytest.approx(expected["forecast"].tolist())
+
+    with pytest.raises(ValueError, match=r"were read with label='end'; read this one with model\.read"):
+        model.predict(read_load("recent.csv", tz=series.tz, dayfirst=True))

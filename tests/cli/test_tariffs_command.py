@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bandit_hpo.cli import main
+from bandit_hpo.data import read_tariff_log
 from bandit_hpo.dsm import TariffProgramme, TariffSimulator
 
 FIT = ["fit", "log.csv", "--tz", "Europe/London"]
@@ -116,3 +117,14 @@ def test_simulate_writes_an_offline_report(run, source):
     assert all(text in page for text in ("Day 1 under", "Day 30 under", "Achieved mean", "always-normal"))
     assert "<script src" not in page
     assert "--replace" in run("simulate", status=1)
+
+
+def test_readings_are_read_as_the_log_and_the_meters_were(run):
+    run(*FIT, "--label", "end", "--meters", "meters.csv", "--meters-clock", "Europe/Paris")
+    assert run("observe", "programme.json", "--meters", "new_meters.csv", "--json")["last"] == (
+        "2013-02-12T22:00:00+00:00"
+    )
+    run(*FIT, "--label", "end", "--replace")
+    assert run("observe", "programme.json", "readings.csv", "--json")["last"] == "2013-02-12T23:00:00+00:00"
+    with pytest.raises(ValueError, match="were read with label='end'"):
+        TariffProgramme.load("programme.json").observe(read_tariff_log("log.csv", tz="Europe/London"))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from bandit_hpo.data import read_households, read_tariff_log
-from bandit_hpo.data.tariff_logs import read_target
+from bandit_hpo.data.schedule import read_timetable
 
 TZ, HALF_HOUR = "Europe/London", pd.Timedelta(minutes=30)
 
@@ -70,7 +70,7 @@ def test_a_schedule_of_tariffs_needs_no_demand(write):
 
 def test_the_target_is_preferred_to_the_demand_beside_it(write):
     path = write("time,demand,Target (kWh),temp\n2024-01-15 10:00,1,2,3\n2024-01-15 10:30,4,5,6\n")
-    assert read_target(path, tz=TZ, notes=[]).to_numpy().tolist() == [[2, 3], [5, 6]]
+    assert read_timetable(path, "target", tz=TZ, notes=[])[0].to_numpy().tolist() == [[2, 3], [5, 6]]
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.arguments import check_positive
-from bandit_hpo.data import names, read_load
+from bandit_hpo.data import names
 from bandit_hpo.data.heaters import read_draws, read_tank_readings
 from bandit_hpo.data.messages import blaming, counted, listed
+from bandit_hpo.data.schedule import read_timetable
 from bandit_hpo.data.tables import Source, source_name
+from bandit_hpo.data.zones import zone_name
 from bandit_hpo.dsm.heaters.days import Day, epoch_minutes, rebinned
 from bandit_hpo.dsm.heaters.events import fit_draws, infer_draws
 from bandit_hpo.dsm.heaters.fleet import HeaterFleet
@@ -95,25 +97,19 @@ def read_heater_target(
     """A load for the fleet, or a `change` to its usual load, in MW unless the column names another unit.
 
     `day` picks one from a longer file. `partial` leaves the load free where the file has no value. The
-    `options` are those of `read_load`.
+    `options` are those of `read_load` for one table of one meter.
     """
     if tz is None:
         raise ValueError("hot water follows the local clock; pass tz='Europe/Paris' or another zone")
-    series, notes = read_load(path, tz=tz, **options), [] if notes is None else notes
-    notes += series.notes
+    notes = [] if notes is None else notes
+    table, column = read_timetable(path, "target", regular=True, tz=tz, notes=notes, **options)
     with blaming(source_name(path)):
-        load, said = series.frame["load"].tz_convert(series.tz), names.words(series.load_name)
-        times = pd.DatetimeIndex(load.index)
-        chosen = Day(day or _only_date(times), tz)
-        megawatts = load.to_numpy() * _in_megawatts(series.load_name, series.step)
-        edges, step = (
-            epoch_minutes(times[:1]) + series.step.seconds / 60 * np.arange(len(load) + 1),
-            fleet.rules.step,
-        )
-        values = (
-            rebinned(megawatts * series.step.seconds / 60, edges, epoch_minutes(chosen.edges(step))) / step
-        )
-        is_change = change or bool(said & _CHANGE)
+        times = pd.DatetimeIndex(table.index).tz_convert(zone_name(tz, option="tz"))
+        chosen, spacing, step = Day(day or _only_date(times), tz), times[1] - times[0], fleet.rules.step
+        energy = table["target"].to_numpy() * _in_megawatts(column, spacing) * spacing.seconds / 60
+        edges = epoch_minutes(times[:1]) + spacing.seconds / 60 * np.arange(len(times) + 1)
+        values = rebinned(energy, edges, epoch_minutes(chosen.edges(step))) / step
+        is_change = change or bool(names.words(column) & _CHANGE)
         if np.isnan(values).all():
             raise ValueError(
                 f"there is no target on {chosen.date}; pass day='{times[0]:%Y-%m-%d}' or another"

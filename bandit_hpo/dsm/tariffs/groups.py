@@ -68,6 +68,7 @@ def given_groups(meters: pd.DataFrame, log: TariffLog, labels: pd.Series | None 
     elif (labels == "").any():
         raise ValueError(f"the households {listed(labels.index[labels == ''])} have no group; give each one")
     means = group_means(_on_grid(meters, log), labels)
+    log = replace(log, precedents=(*log.precedents, *meters.attrs.get("precedents", ())))
     logs = {str(name): replace(log, frame=log.frame.assign(demand=mean)) for name, mean in means.items()}
     return HouseholdGroups(labels, logs, {name: float((labels == name).mean()) for name in logs})
 

@@ -13,8 +13,8 @@ from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.load import with_weather
 from bandit_hpo.data.messages import listed
 from bandit_hpo.data.names import plain
+from bandit_hpo.data.schedule import read_timetable
 from bandit_hpo.data.tables import Source, open_table, source_name
-from bandit_hpo.data.tariff_logs import read_target
 from bandit_hpo.data.zones import day_starts
 from bandit_hpo.dsm.tariffs.journal import Journal
 
@@ -44,7 +44,8 @@ def day_inputs(
         if isinstance(given, list | tuple | np.ndarray | float | int):
             raise ValueError(f"{name} has no times; give a file, or a series indexed by programme.slots(day)")
     tz, temperature = reading["tz"], reading.pop("temperature", None)
-    table = read_target(target, notes=notes, step=journal.step, **reading)
+    own = temperature if weather is None else None
+    table, _ = read_timetable(target, "target", temperature=own, notes=notes, step=journal.step, **reading)
     times = pd.DatetimeIndex(table["target"].dropna().index)
     journal.check_slots(times)
     days = sorted(set(times.tz_convert(tz).date))
@@ -56,7 +57,7 @@ def day_inputs(
     if weather is not None:
         forecast = weather.rename("temperature") if isinstance(weather, pd.Series) else weather
         rules = Conventions(**{name: value for name, value in reading.items() if name != "load"})
-        inputs = with_weather(inputs[["target"]], [forecast], rules, temperature, notes)
+        inputs, _ = with_weather(inputs[["target"]], [forecast], rules, temperature, notes)
     for name, fix in (
         ("target", "give one for every slot"),
         ("temperature", "give a forecast as weather='FILE'"),

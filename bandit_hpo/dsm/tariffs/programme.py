@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bandit_hpo.data import TariffLog
+from bandit_hpo.data.precedents import Precedent, check_followed
 from bandit_hpo.data.tables import Source
 from bandit_hpo.dsm.tariffs import inputs, storage
 from bandit_hpo.dsm.tariffs.allocations import as_shares
@@ -44,6 +45,11 @@ class TariffProgramme:
     @property
     def tz(self) -> str:
         return self._state.tz
+
+    @property
+    def precedents(self) -> tuple[Precedent, ...]:
+        """How the files of the first fit were read. Pass them to `read_meters` as `like`."""
+        return self._state.precedents
 
     @property
     def readings(self) -> pd.DataFrame:
@@ -90,7 +96,8 @@ class TariffProgramme:
         state, notes = self._state, list[str]()
         today = {"mixes": mixes, "max_high_hours": max_high_hours, "variance_weight": variance_weight}
         settings = replace(state.settings, **{name: v for name, v in today.items() if v is not None})  # type: ignore[arg-type]
-        wanted = inputs.day_inputs(target, weather, day, state.journal, notes, tz=self.tz, **reading)
+        reading |= {"tz": self.tz, "like": self.precedents}
+        wanted = inputs.day_inputs(target, weather, day, state.journal, notes, **reading)
         if schedule is not None:
             shape = (len(wanted), len(state.weights) if np.ndim(schedule) == 3 else 1, 3)
             schedule = as_shares("schedule", schedule, shape if np.ndim(schedule) == 3 else shape[::2])
@@ -128,10 +135,18 @@ class TariffProgramme:
             logs = state.named(readings)
         elif readings is not None:
             logs = inputs.read_logs(
-                readings, state.journal, demand_needed=meters is None, tz=self.tz, **reading
+                readings,
+                state.journal,
+                demand_needed=meters is None,
+                tz=self.tz,
+                like=self.precedents,
+                **reading,
             )
         elif meters is None:
             raise ValueError("there is nothing to observe; give readings, or meters='FILE'")
+        read = [each for log in logs.values() for each in log.precedents]
+        read += getattr(meters, "attrs", {}).get("precedents", ())
+        check_followed(read, self.precedents, fix="read this one with like=programme.precedents")
         notes = list(dict.fromkeys(note for log in logs.values() for note in log.notes))
         table = inputs.as_readings(logs, state.journal, reach=1 - state.settings.control)
         journal = state.journal.with_readings(table)

@@ -9,6 +9,7 @@ import pandas as pd
 from bandit_hpo.arguments import check_positive
 from bandit_hpo.data import TariffLog
 from bandit_hpo.data.messages import blaming, listed, minutes
+from bandit_hpo.data.precedents import Precedent, distinct
 from bandit_hpo.dsm.tariffs.demand import check_history
 from bandit_hpo.dsm.tariffs.inputs import Logs, as_readings
 from bandit_hpo.dsm.tariffs.journal import Journal
@@ -28,6 +29,7 @@ class State:
     settings: Settings
     journal: Journal
     roster: Roster | None = None
+    precedents: tuple[Precedent, ...] = ()
 
     @classmethod
     def of(cls, log: Logs, weights: Mapping[str, float] | None, settings: Settings) -> "State":
@@ -54,9 +56,9 @@ class State:
             with blaming(f"group {name!r}" if len(logs) > 1 else "the log"):
                 check_history((journal.read[f"demand:{name}"] + temperature).notna().to_numpy(), first.step)
         journal.check_slots(pd.DatetimeIndex(journal.read.index))
-        return cls(
-            first.tz, np.array([check_positive("weights", sizes.get(n, 1)) for n in logs]), settings, journal
-        )
+        shares = np.array([check_positive("weights", sizes.get(name, 1)) for name in logs])
+        precedents = distinct(each for log in logs.values() for each in log.precedents)
+        return cls(first.tz, shares, settings, journal, precedents=precedents)
 
     def named(self, logs: Logs) -> dict[str, TariffLog]:
         """`logs` by group."""

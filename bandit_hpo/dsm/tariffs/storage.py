@@ -24,6 +24,7 @@ def dumps(state: State) -> str:
         "groups": dict(zip(state.journal.groups, state.weights.tolist(), strict=True)),
         "settings": vars(state.settings) | {"mixes": state.settings.mixes.tolist()},
         "roster": state.roster and _roster_fields(state.roster),
+        "precedents": state.precedents,
         "read": _table_fields(state.journal.read),
         "sent": _table_fields(state.journal.sent),
     }
@@ -44,6 +45,7 @@ def loads(text: bytes, *, source: StrPath) -> State:
             Settings(**fields["settings"]),
             journal,
             fields["roster"] and _roster(fields["roster"]),
+            tuple(fields.get("precedents", ())),
         )
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise ValueError(f"{source} is damaged ({error!r:.100}); restore it from a copy") from error
