@@ -13,7 +13,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from bandit_hpo.data import read_load
 from forecasting_grids import GRIDS
+from forecasting_textbook import textbook_mape
 from tables import table
 
 COMMAND = Path(sys.executable).with_name("bandit-hpo")
@@ -38,6 +40,7 @@ def measure(name, out, trials, seed):
     day = pd.Timestamp(summary["periods"]["test"]["last"]) - pd.Timedelta(days=1)
     predict_seconds, _ = run("predict", out, out / "recent.csv", "--day", day.date())
     errors = [f"{summary['scores'][model]['mape']:.3f}%" for model in MODELS]
+    errors.append(f"{textbook_mape(read_load(grid.path, tz=grid.tz), grid):.3f}%")
     costs = [f"{seconds:.0f} s", f"{memory:.2f} GB", f"{predict_seconds:.1f} s"]
     return [name, *errors, f"{summary['coverage_80']:.1%}", *costs]
 
@@ -53,4 +56,4 @@ if __name__ == "__main__":
     grids, trials = (["NYIS"], 1) if args.quick else (args.grids, args.trials)
     with tempfile.TemporaryDirectory() as scratch:
         rows = (measure(name, Path(args.out or scratch, name), trials, args.seed) for name in grids)
-        table(["Load", *MODELS, "In the 80% band", "CPU time", "Memory", "predict"], rows)
+        table(["Load", *MODELS, "textbook_ridge", "In the 80% band", "CPU time", "Memory", "predict"], rows)

@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.calendar import DAY, HOUR
 from bandit_hpo.forecast.examples import DAY_HOURS, Examples
-from bandit_hpo.forecast.timeline import Floats, Rows
+from bandit_hpo.forecast.timeline import Rows
 
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
 HALF_LIFE_DAYS = 7
@@ -23,15 +24,15 @@ PRIOR_DAYS = 1
 LARGEST_DAY = 5
 
 #: Some examples, and the changes that were predicted for them out of sample.
-Hindcast = tuple[Examples, Floats]
+Hindcast = tuple[Examples, Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Bands:
     """`sizes`, (horizon, 24), are mean absolute errors; `quantiles`, (horizon, 24, 7), are offsets."""
 
-    sizes: Floats
-    quantiles: Floats
+    sizes: Array
+    quantiles: Array
 
     @classmethod
     def fit(cls, hindcasts: Sequence[Hindcast]) -> Self:
@@ -49,12 +50,12 @@ class Bands:
         return cls(sizes, sizes[..., None] * shape * (1 + 1 / n_days))
 
 
-def at(table: Floats, examples: Examples) -> Floats:
+def at(table: Array, examples: Examples) -> Array:
     """Each example's entry of a table by lead and hour."""
     return table[examples.leads, examples.hours.astype(int)]
 
 
-def usual_sizes(hindcasts: Sequence[Hindcast]) -> Floats:
+def usual_sizes(hindcasts: Sequence[Hindcast]) -> Array:
     """One hour has too few errors to show their size, so the hours nearby count too."""
     sums, counts = np.zeros((2, hindcasts[0][0].task.horizon, DAY_HOURS))
     for examples, change in hindcasts:
@@ -65,7 +66,7 @@ def usual_sizes(hindcasts: Sequence[Hindcast]) -> Floats:
     return sums @ nearness / (counts @ nearness) + np.finfo(float).eps
 
 
-def recent_scale(examples: Examples, change: Floats, sizes: Floats) -> Floats:
+def recent_scale(examples: Examples, change: Array, sizes: Array) -> Array:
     """How large the errors known at each example's issue time have been, beside their usual sizes."""
     ratios = np.abs(settled_change(examples) - change) / at(sizes, examples)
     scale = np.empty(len(change))
@@ -78,7 +79,7 @@ def recent_scale(examples: Examples, change: Floats, sizes: Floats) -> Floats:
     return scale
 
 
-def settled_change(examples: Examples) -> Floats:
+def settled_change(examples: Examples) -> Array:
     """The true change, where it is known by the end of its date. An interval can straddle midnight."""
     return np.where(examples.hours + examples.task.step / HOUR <= 24 + 1e-9, examples.change, np.nan)
 

@@ -3,12 +3,12 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.features import Origin
-from bandit_hpo.forecast.timeline import Floats
 
 
-def seasonal_naive(record: Record, examples: Examples) -> Floats:
+def seasonal_naive(record: Record, examples: Examples) -> Array:
     """The load at the same local time a week earlier, or two if that day was not over at the issue time."""
     timeline, rows = record.timeline, np.empty_like(examples.rows)
     for lead, notice in enumerate(record.task.notices):
@@ -18,7 +18,7 @@ def seasonal_naive(record: Record, examples: Examples) -> Floats:
     return timeline.fill_gaps(record.load)[rows]
 
 
-def gradient_boosting(past: Examples, future: Examples, *, seed: int) -> Floats:
+def gradient_boosting(past: Examples, future: Examples, *, seed: int) -> Array:
     """The change that scikit-learn's histogram gradient boosting expects, with more trees for more days."""
     # Here, because it takes a second to import and a forecast does not need it.
     from sklearn.ensemble import HistGradientBoostingRegressor

@@ -19,10 +19,11 @@ import pandas as pd
 import scipy.linalg
 from numpy.typing import NDArray
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.bands import at, by_day, recent_scale, settled_change
 from bandit_hpo.forecast.examples import Examples
 from bandit_hpo.forecast.ridge import SlotRidge
-from bandit_hpo.forecast.timeline import Floats, Rows
+from bandit_hpo.forecast.timeline import Rows
 from bandit_hpo.surrogate.blas import one_thread
 
 # Variances, in units of the noise's, and how long each kind of drift lasts.
@@ -47,7 +48,7 @@ class Smoother(NamedTuple):
     weights: NDArray[np.float32]
 
 
-def corrected(changes: Floats, examples: Examples, smoothers: Iterable[Smoother], sizes: Floats) -> Floats:
+def corrected(changes: Array, examples: Examples, smoothers: Iterable[Smoother], sizes: Array) -> Array:
     """`changes`, (models, examples), each corrected by its own errors. `sizes` are those of `Bands`."""
     # The cut-off follows recent errors, so that a lasting shift is soon learnt in full.
     scales = np.array([recent_scale(examples, change, sizes) for change in changes])
@@ -85,7 +86,7 @@ def smoothers_of(examples: Examples, ridge: SlotRidge) -> Iterator[Smoother]:
 
 
 @one_thread()
-def filter_weights(inputs: pd.DataFrame, is_seen: NDArray[np.bool_], delay: int) -> Floats:
+def filter_weights(inputs: pd.DataFrame, is_seen: NDArray[np.bool_], delay: int) -> Array:
     """(n, n). Row i gives day i's mean from the errors at least `delay` days before. Days are the index."""
     days, x = inputs.index.to_numpy(), inputs.to_numpy()
     apart = np.abs(days[:, None] - days)

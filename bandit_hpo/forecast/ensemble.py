@@ -8,17 +8,18 @@ from typing import Self
 import loky
 import numpy as np
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.examples import Examples
+from bandit_hpo.forecast.kernel_ridge import KernelRidge
 from bandit_hpo.forecast.member import Batches, Member
 from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.space import Recipe
-from bandit_hpo.forecast.timeline import Floats
 from bandit_hpo.forecast.training import fit_member
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ensemble:
-    """A model of format 1 has no ridge."""
+    """`ridge` is a `KernelRidge`. A model of format 2 has a plain one, and one of format 1 has none."""
 
     members: tuple[Member, ...]
     ridge: SlotRidge | None
@@ -38,9 +39,9 @@ class Ensemble:
         for member in fit_members(examples, recipes, jobs=jobs):
             members.append(member)
             on_fit()
-        return cls(members=tuple(members), ridge=SlotRidge.fit(examples), ridge_share=ridge_share)
+        return cls(members=tuple(members), ridge=KernelRidge.fit(examples), ridge_share=ridge_share)
 
-    def predict(self, examples: Examples) -> Floats:
+    def predict(self, examples: Examples) -> Array:
         """The change from the anchor, before any correction."""
         change = np.mean([Batches(member, examples).predict(member) for member in self.members], axis=0)
         if self.ridge is None:

@@ -7,6 +7,7 @@ import numpy as np
 import optuna
 import pandas as pd
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.bands import Bands
 from bandit_hpo.forecast.baselines import gradient_boosting, seasonal_naive
 from bandit_hpo.forecast.correction import corrected, smoothers_of
@@ -15,12 +16,12 @@ from bandit_hpo.forecast.examples import Examples
 from bandit_hpo.forecast.forecaster import Forecaster
 from bandit_hpo.forecast.problem import Problem
 from bandit_hpo.forecast.results import Backtest
+from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.space import Recipe
-from bandit_hpo.forecast.timeline import Floats
 from bandit_hpo.forecast.tuning import MAX_ENSEMBLE_SIZE, Objective, ranked_trials
 
 # The networks were chosen on the validation period and look too good there, so the ridge keeps a share.
-RIDGE_SHARES = np.array([0.15, 0.2, 0.3, 0.4, 0.5, 0.6])
+RIDGE_SHARES = np.array([0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
 # With under a year to learn from, the validation period is too short to choose better than this.
 EVEN_SHARE = np.array([0.5])
 
@@ -54,8 +55,7 @@ def evaluate(
 
     past, test = problem.sample(split.training, split.validation), problem.examples(split.test)
     tested = fit(past, advance)
-    ridge = tested.ensemble.ridge
-    assert ridge is not None
+    ridge = SlotRidge.fit(past)
     raw = [
         tested.ensemble.predict(test),
         ridge.predict(test),
@@ -89,9 +89,7 @@ def evaluate(
     )
 
 
-def _blend(
-    objective: Objective, recipes: Sequence[Recipe], shares: Floats, jobs: int
-) -> tuple[float, Floats]:
+def _blend(objective: Objective, recipes: Sequence[Recipe], shares: Array, jobs: int) -> tuple[float, Array]:
     """The best of the ridge's `shares`, and the corrected changes that it gives on the validation period."""
     networks = objective.validation_change(recipes, jobs=jobs)
     blends = objective.corrected(networks + shares[:, None] * (objective.ridge_change - networks))

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.forecast import features
 from bandit_hpo.forecast.calendar import DAY, HOUR, is_holiday, weekend
 from bandit_hpo.forecast.features import Origin
 from bandit_hpo.forecast.task import Task
-from bandit_hpo.forecast.timeline import Floats, Rows, Timeline, slots_per_day
+from bandit_hpo.forecast.timeline import Rows, Timeline, slots_per_day
 
 Singles = NDArray[np.float32]
 
@@ -49,9 +50,9 @@ class Examples:
     positions: Rows
     dates: NDArray[np.datetime64]
     slots: Rows
-    hours: Floats
-    anchor: Floats
-    load: Floats
+    hours: Array
+    anchor: Array
+    load: Array
     has_been_negative: NDArray[np.bool_]
 
     @property
@@ -59,11 +60,11 @@ class Examples:
         return slots_per_day(self.task.step)
 
     @property
-    def change(self) -> Floats:
+    def change(self) -> Array:
         """What the models learn to predict."""
         return self.task.level(self.load) - self.anchor
 
-    def to_load(self, change: Floats) -> Floats:
+    def to_load(self, change: Array) -> Array:
         """The load that a predicted change stands for."""
         return np.sinh(self.anchor + change) * self.task.load_scale
 
@@ -80,13 +81,13 @@ class Record:
         self.task = task
         self.frame = series.frame.reindex(columns=task.columns).replace([np.inf, -np.inf], np.nan)
         self.timeline = Timeline(pd.DatetimeIndex(self.frame.index), step=task.step, tz=task.tz)
-        self.readings: Floats = self.frame["load"].to_numpy(dtype=float)
+        self.readings: Array = self.frame["load"].to_numpy(dtype=float)
         self.is_fault = np.zeros(len(self.frame), dtype=bool)
         if task.faults:
             self.is_fault = task.faults.find(task.level(self.readings), self.timeline)
         self.load = np.where(self.is_fault, np.nan, self.readings)
 
-    def covariate(self, name: str) -> Floats:
+    def covariate(self, name: str) -> Array:
         """A column, with NaN where there is no reading near enough."""
         column = self.frame[name]
         return self.timeline.bridge_short_gaps(column) if name in self.task.known_ahead else column.to_numpy()
@@ -120,7 +121,7 @@ class Record:
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return Examples(task=task, inputs=inputs, **arrays)
 
-    def _describe(self, origin: Origin, level: Floats, covariates: dict[str, Floats]) -> dict[str, Any]:
+    def _describe(self, origin: Origin, level: Array, covariates: dict[str, Array]) -> dict[str, Any]:
         task, timeline, rows = self.task, self.timeline, origin.rows
         groups = [
             features.past_load(origin, level),
@@ -152,9 +153,7 @@ class Record:
             "has_been_negative": np.fmin.accumulate(self.load)[origin.last_known] < 0,
         }
 
-    def _sequences(
-        self, day: Origin, level: Floats, covariates: dict[str, Floats]
-    ) -> tuple[Singles, Singles]:
+    def _sequences(self, day: Origin, level: Array, covariates: dict[str, Array]) -> tuple[Singles, Singles]:
         """Hourly means for the week before the issue time, and for the day that ends with each row."""
         timeline, country = self.timeline, self.task.country
 
@@ -177,7 +176,7 @@ class Record:
         return np.array(past, dtype=np.float32).T, np.array(ahead, dtype=np.float32).T
 
 
-def input_scaling(inputs: Singles) -> tuple[Floats, Floats]:
+def input_scaling(inputs: Singles) -> tuple[Array, Array]:
     """The centre and gain that standardise each column, which is the last axis.
 
     What is mostly zero is not blown up to unit variance, and a column that never varied is switched off,

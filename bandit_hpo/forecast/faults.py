@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
+from bandit_hpo.arrays import Array
+from bandit_hpo.forecast.timeline import Rows, Timeline
 
 # A spike is this many times the surprise that one reading in a hundred gives.
 SPIKE_FACTOR = 5
@@ -27,7 +28,7 @@ class FaultLimits:
     repeats: int
 
     @classmethod
-    def learn(cls, level: Floats, timeline: Timeline, rows: Rows) -> Self:
+    def learn(cls, level: Array, timeline: Timeline, rows: Rows) -> Self:
         """The limits that suit `rows` of `level`."""
         longest_each_day = pd.Series(_repeats(level)[rows]).groupby(timeline.dates[rows]).max()
         surprise = np.nan_to_num(_surprise(level, timeline)[rows])
@@ -37,12 +38,12 @@ class FaultLimits:
             repeats=max(int(3 * longest_each_day.quantile(0.8)), timeline.steps(1)),
         )
 
-    def find(self, level: Floats, timeline: Timeline) -> NDArray[np.bool_]:
+    def find(self, level: Array, timeline: Timeline) -> NDArray[np.bool_]:
         """Which readings are spikes, or come from a stuck meter."""
         return (_surprise(level, timeline) > self.spike) | (_repeats(level) > self.repeats)
 
 
-def _surprise(level: Floats, timeline: Timeline) -> Floats:
+def _surprise(level: Array, timeline: Timeline) -> Array:
     """How far each reading is from the last few, beyond the move that one of the last days made then."""
     readings = pd.Series(level).dropna()
     neighbours = readings.rolling(N_NEIGHBOURS, min_periods=1).median().shift()
@@ -54,7 +55,7 @@ def _surprise(level: Floats, timeline: Timeline) -> Floats:
     return np.where(np.isnan(np.r_[np.nan, level[:-1]]), 0, surprise)
 
 
-def _repeats(level: Floats) -> Rows:
+def _repeats(level: Array) -> Rows:
     """How many times in a row each reading has been given before."""
     rows = np.arange(len(level))
     return rows - np.maximum.accumulate(np.where(np.diff(level, prepend=np.nan) == 0, 0, rows))

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.calendar import DAY, holiday_names, is_holiday, weekend
-from bandit_hpo.forecast.timeline import Floats, Rows, Timeline
+from bandit_hpo.forecast.timeline import Rows, Timeline
 
 # Inputs that hold all day and are never twice the same: a network can memorise a day by them.
 DAY_FINGERPRINTS = ("anchor", "season", "trend")
@@ -40,7 +41,7 @@ class Origin:
         self.last_known = timeline.last_ended(rows, notice)
         self.unfinished_days = int(np.ceil(notice / DAY))
 
-    def known(self, values: Floats, wanted: Rows) -> Floats:
+    def known(self, values: Array, wanted: Rows) -> Array:
         """`values` at `wanted`. Every lag passes through here, so none can reach beyond the issue time."""
         return values[np.clip(wanted, 0, self.last_known)]
 
@@ -51,7 +52,7 @@ class Origin:
         return {f"{number}d": in_order[number - 1] for number in days}
 
 
-def past_load(origin: Origin, level: Floats) -> Columns:
+def past_load(origin: Origin, level: Array) -> Columns:
     timeline, last_known, known = origin.timeline, origin.last_known, origin.known
     anchor, hour = known(level, last_known), timeline.steps(1)
     yield "anchor", anchor
@@ -78,7 +79,7 @@ def past_load(origin: Origin, level: Floats) -> Columns:
         yield "anchor_vs_day_before", anchor - level[timeline.days_before(last_known, 1)]
 
 
-def weather(origin: Origin, temperature: Floats) -> Columns:
+def weather(origin: Origin, temperature: Array) -> Columns:
     """Temperature is known ahead, but only to the end of the day that is forecast."""
     timeline, rows, last_known = origin.timeline, origin.rows, origin.last_known
     eve, day_ends = timeline.last_ended(rows, pd.Timedelta(0)), timeline.day_ends[rows]
@@ -86,7 +87,7 @@ def weather(origin: Origin, temperature: Floats) -> Columns:
     by_day = pd.Series(temperature).groupby(timeline.dates)
     low, mean, high = (by_day.transform(statistic).to_numpy() for statistic in ("min", "mean", "max"))
 
-    def shifted(start: Rows, hours: int) -> Floats:
+    def shifted(start: Rows, hours: int) -> Array:
         return temperature[np.clip(start + timeline.steps(hours), 0, day_ends)]
 
     yield "temperature", temperature[rows]
@@ -111,7 +112,7 @@ def weather(origin: Origin, temperature: Floats) -> Columns:
         yield f"weather_at_issue_vs_{label}_before", means[3][last_known] - means[3][issue_then]
 
 
-def known_ahead(origin: Origin, name: str, values: Floats) -> Columns:
+def known_ahead(origin: Origin, name: str, values: Array) -> Columns:
     timeline, rows = origin.timeline, origin.rows
     yield f"ahead:{name}", values[rows]
     yield f"ahead:{name}:mean_3h", timeline.trailing_mean(values, 3)[rows]
@@ -119,7 +120,7 @@ def known_ahead(origin: Origin, name: str, values: Floats) -> Columns:
     yield from past_only(origin, name, values)
 
 
-def past_only(origin: Origin, name: str, values: Floats) -> Columns:
+def past_only(origin: Origin, name: str, values: Array) -> Columns:
     timeline = origin.timeline
     yield f"past:{name}:at_issue", values[origin.last_known]
     yield f"past:{name}:mean_24h", timeline.trailing_mean(values, 24)[origin.last_known]

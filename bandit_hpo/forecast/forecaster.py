@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.arguments import as_date
+from bandit_hpo.arrays import Array
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.data.outlook import read_recent
 from bandit_hpo.data.precedents import check_followed
@@ -22,7 +23,6 @@ from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.readiness import check_inputs, check_units, latest_day, value_ranges
 from bandit_hpo.forecast.task import Task
-from bandit_hpo.forecast.timeline import Floats
 from bandit_hpo.workers.pools import check_jobs
 
 # A year of quarter-hours. At finer steps a forecast looks back over fewer days of errors, to stay quick.
@@ -112,7 +112,7 @@ class Forecaster:
         examples = record.examples(by_lead).with_inputs(self.inputs)
         return self.table(record, examples, self.change(examples))[examples.dates >= first.to_datetime64()]
 
-    def change(self, examples: Examples) -> Floats:
+    def change(self, examples: Examples) -> Array:
         """The change from the anchor, corrected by the errors at earlier days of `examples`."""
         change = self.ensemble.predict(examples)
         if self.ensemble.ridge is None:
@@ -120,7 +120,7 @@ class Forecaster:
         smoothers = smoothers_of(examples, self.ensemble.ridge)
         return corrected(change[None], examples, smoothers, self.bands.sizes)[0]
 
-    def table(self, record: Record, examples: Examples, change: Floats) -> pd.DataFrame:
+    def table(self, record: Record, examples: Examples, change: Array) -> pd.DataFrame:
         """The forecast and its quantiles, a row for each example."""
         offsets = at(self.bands.quantiles, examples).T
         if self.ensemble.ridge is not None:

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from bandit_hpo import plugins
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.examples import INPUT_LIMIT, Examples, Singles
 from bandit_hpo.forecast.networks import zero_linear
 from bandit_hpo.forecast.protocol import Batch, Shapes
 from bandit_hpo.forecast.space import Recipe
-from bandit_hpo.forecast.timeline import Floats
 
 # The weights of the linear path vary over the day as a sum of this many cosines.
 N_COSINES = 9
@@ -113,7 +113,7 @@ class Batches:
         )
 
     @torch.no_grad()
-    def predict(self, member: Member) -> Floats:
+    def predict(self, member: Member) -> Array:
         """The change from the anchor that `member` expects for each example."""
         places, parts = torch.arange(int(self.counts.max()), device=self.device), []
         all_days = torch.arange(len(self.counts), device=self.device)

@@ -18,13 +18,14 @@ from bandit_hpo.forecast.bands import Bands
 from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import INPUT_LIMIT
 from bandit_hpo.forecast.faults import FaultLimits
+from bandit_hpo.forecast.kernel_ridge import KernelRidge
 from bandit_hpo.forecast.member import Member, Scaling
 from bandit_hpo.forecast.protocol import Shapes
 from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.space import Recipe
 from bandit_hpo.forecast.task import Task
 
-MODEL_FORMAT = JsonFormat("bandit-hpo/forecast-model", 2)
+MODEL_FORMAT = JsonFormat("bandit-hpo/forecast-model", 3)
 METADATA_KEY = "bandit-hpo"
 #: The model's name in the folder of a run.
 MODEL = "model.safetensors"
@@ -74,6 +75,7 @@ def _build(stored: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
     members = tuple(Member(Recipe(**m["recipe"]), Shapes(**m["shapes"])) for m in stored["members"])
     torch.nn.ModuleList(members).load_state_dict(part("members."))
     ridge, bands = ({name: t.numpy() for name, t in part(prefix).items()} for prefix in ("ridge.", "bands."))
+    regression = KernelRidge if "landmarks" in ridge else SlotRidge
     task: dict[str, Any] = stored | {
         "step": pd.Timedelta(seconds=stored["step_seconds"]),
         "issue_time": datetime.time.fromisoformat(stored["issue_time"]),
@@ -89,7 +91,7 @@ def _build(stored: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
         "inputs": tuple(stored["inputs"]),
         "ranges": {name: tuple(span) for name, span in stored["ranges"].items()},
         "ensemble": Ensemble(
-            members=members, ridge=SlotRidge(**ridge) if ridge else None, ridge_share=stored["ridge_share"]
+            members=members, ridge=regression(**ridge) if ridge else None, ridge_share=stored["ridge_share"]
         ),
         "bands": Bands(**bands),
     }

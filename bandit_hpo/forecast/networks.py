@@ -21,7 +21,7 @@ Space = Mapping[str, Dimension]
 class ResidualMLP(nn.Module):
     """Gated residual blocks on an interval's features, with an output for each time of day."""
 
-    space: ClassVar[Space] = {"width": Int(32, 96, log=True, default=56), "depth": Int(1, 2, default=1)}
+    space: ClassVar[Space] = {"width": Int(24, 64, log=True, default=40), "depth": Int(1, 2, default=1)}
 
     def __init__(self, shapes: Shapes, *, width: int, depth: int) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_hpo.forecast.timeline import Floats
+from bandit_hpo.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Score:
         return self.mae if self.mape is None else self.mape
 
 
-def score(actual: Floats, forecast: Floats) -> Score:
+def score(actual: Array, forecast: Array) -> Score:
     """Compare `forecast` with `actual` wherever the latter is known."""
     known = ~np.isnan(actual)
     load, error = actual[known], np.abs(forecast - actual)[known]

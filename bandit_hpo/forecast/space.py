@@ -14,7 +14,7 @@ BUILT_IN_NETWORKS = ("mlp", "tide", "tcn", "rnn")
 
 TRAINING: dict[str, Dimension] = {
     # An epoch has this many batches times the root of the number of days.
-    "epoch_length": Int(4, 16, log=True, default=8),
+    "epoch_length": Int(3, 12, log=True, default=6),
     "learning_rate": Float(1e-3, 1e-2, log=True, default=3e-3),
     "weight_decay": Float(0.1, 2.0, log=True, default=0.4),
     # Deviations of the noise on standardised inputs, and on those by which a day can be memorised.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.data.precedents import Precedent
 from bandit_hpo.forecast.calendar import DAY
 from bandit_hpo.forecast.faults import FaultLimits
-from bandit_hpo.forecast.timeline import Floats
 
 MIDNIGHT = datetime.time()
 MAX_HORIZON = 7
@@ -69,11 +69,11 @@ class Task:
         days = first if self.horizon == 1 else f"{self.horizon} days from {first} on"
         return f"issued at {self.issue_time:%H:%M} in {self.tz} for {days}"
 
-    def level(self, load: Floats) -> Floats:
+    def level(self, load: Array) -> Array:
         return np.arcsinh(load / self.load_scale)
 
 
-def typical_spread(load: Floats) -> float:
+def typical_spread(load: Array) -> float:
     """The scale of the level: about one standard deviation, but blind to spikes and never zero."""
     low, high = np.quantile(load, [0.1, 0.9])
     return float((high - low) / 2.5 or np.abs(load).mean() or 1.0)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.calendar import DAY, HOUR, instants, local_dates
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 FINEST_SLOT = pd.Timedelta(minutes=15)
@@ -32,9 +32,9 @@ class Timeline:
         self.times, self.step, self.tz = times, step, tz
         self.dates = local_dates(times, tz)
         wall_clock = times.tz_convert(tz).tz_localize(None)
-        self.hours: Floats = np.asarray((wall_clock - self.dates) / HOUR)
+        self.hours: Array = np.asarray((wall_clock - self.dates) / HOUR)
         self.slots: Rows = np.asarray((wall_clock - self.dates) // max(step, FINEST_SLOT))
-        self.utc_offsets: Floats = np.asarray((wall_clock - times.tz_localize(None)) / HOUR)
+        self.utc_offsets: Array = np.asarray((wall_clock - times.tz_localize(None)) / HOUR)
         self._day_of_row, days = self.dates.factorize()
         self._days = pd.DatetimeIndex(days)
         self.day_ends: Rows = (times.searchsorted(instants(self._days + DAY, tz)) - 1)[self._day_of_row]
@@ -55,15 +55,15 @@ class Timeline:
         clock_change = (self.utc_offsets[rows] - self.utc_offsets[earlier]) * (HOUR / self.step)
         return (earlier + clock_change.round()).clip(min=0).astype(np.intp)
 
-    def trailing_mean(self, values: Floats, hours: float) -> Floats:
+    def trailing_mean(self, values: Array, hours: float) -> Array:
         """The mean over the `hours` that end with each interval."""
         return pd.Series(values).rolling(max(self.steps(hours), 1), min_periods=1).mean().to_numpy()
 
-    def bridge_short_gaps(self, values: pd.Series) -> Floats:
+    def bridge_short_gaps(self, values: pd.Series) -> Array:
         """A column that is known ahead, interpolated up to three hours from a reading."""
         return values.interpolate(limit=self.steps(3), limit_direction="both").to_numpy()
 
-    def fill_gaps(self, values: Floats) -> Floats:
+    def fill_gaps(self, values: Array) -> Array:
         """Stand-ins for missing inputs, made from earlier values only.
 
         A gap repeats the latest reading at that time of the week, or else of the day. For its first day it

@@ -9,20 +9,20 @@ import optuna
 from optuna.trial import FrozenTrial, TrialState
 
 from bandit_hpo.arguments import check_count
+from bandit_hpo.arrays import Array
 from bandit_hpo.forecast.bands import usual_sizes
 from bandit_hpo.forecast.correction import Smoother, corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import fit_members
+from bandit_hpo.forecast.kernel_ridge import KernelRidge
 from bandit_hpo.forecast.member import Batches
 from bandit_hpo.forecast.problem import Problem
-from bandit_hpo.forecast.ridge import SlotRidge
 from bandit_hpo.forecast.scores import score
 from bandit_hpo.forecast.space import BUILT_IN_NETWORKS, ForecastSpace, Recipe
-from bandit_hpo.forecast.timeline import Floats
 from bandit_hpo.forecast.training import train
 
 STUDY_NAME = "forecast"
 # Raise this when the features, space or training change: old trials then no longer compare with new ones.
-OBJECTIVE_VERSION = 2
+OBJECTIVE_VERSION = 3
 MAX_ENSEMBLE_SIZE = 8
 
 
@@ -39,11 +39,11 @@ class Objective:
         self.space, self.networks = self._space.dimensions, self._space.networks
         self.training = problem.sample(problem.split.training)
         self.validation = problem.sample(problem.split.validation)
-        self._ridge = SlotRidge.fit(self.training)
+        self._ridge = KernelRidge.fit(self.training)
         self.ridge_change = self._ridge.predict(self.validation)
         self._error_sizes = usual_sizes([(self.validation, self.ridge_change)])
         # The MAE and the validation changes of the best trials that ran in this process, by their seeds.
-        self._best: dict[int, tuple[float, Floats]] = {}
+        self._best: dict[int, tuple[float, Array]] = {}
 
     def __call__(self, params: Mapping[str, Any]) -> Iterator[float]:
         recipe, batches = self.recipe(params), None
@@ -55,7 +55,7 @@ class Objective:
         ranked = sorted([*self._best.items(), (recipe.seed, (mae, change))], key=lambda item: item[1][0])
         self._best = dict(ranked[:MAX_ENSEMBLE_SIZE])
 
-    def corrected(self, changes: Floats) -> Floats:
+    def corrected(self, changes: Array) -> Array:
         """Predictions of the validation period, corrected as they would be in use."""
         return corrected(changes, self.validation, self._smoothers, self._error_sizes)
 
@@ -66,7 +66,7 @@ class Objective:
     def recipe(self, params: Mapping[str, Any]) -> Recipe:
         return self._space.recipe(params, seed=self.seed)
 
-    def validation_change(self, recipes: Sequence[Recipe], *, jobs: int) -> Floats:
+    def validation_change(self, recipes: Sequence[Recipe], *, jobs: int) -> Array:
         """The mean prediction of `recipes`. Those that did not run to their end here are fitted again."""
         changes = {seed: change for seed, (_, change) in self._best.items()}
         for member in fit_members(self.training, [r for r in recipes if r.seed not in changes], jobs=jobs):

@@ -6,7 +6,7 @@ y  (n,)    targets       θ = V⁻¹·Xᵀy
 """
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, eigh
 
 from bandit_hpo.surrogate.kernels import Array
 from bandit_hpo.surrogate.regression import inverse_factor
@@ -29,3 +29,32 @@ class RidgeRegression:
         step = 1 / (1 + max(float(row @ direction), 0))
         self.coefficients = self.coefficients + step * (target - row @ self.coefficients) * direction
         self.inverse = blas.dger(-step, direction, direction, a=self.inverse.T, overwrite_a=True).T
+
+
+def left_out_errors(rows: Array, targets: Array, penalties: Array) -> Array:
+    """(penalties, n). Each target's error in a fit on the other rows, with a free intercept."""
+    rows, targets = rows - rows.mean(axis=0), targets - targets.mean()
+    # `axes` is U·S of the rows' singular value decomposition, from the smaller of the two Gram matrices.
+    if len(rows) <= rows.shape[1]:
+        squares, vectors = eigh(rows @ rows.T, driver="evd")
+        axes = vectors * np.sqrt(squares.clip(0))
+    else:
+        squares, vectors = eigh(rows.T @ rows, driver="evd")
+        axes = rows @ vectors
+    shrinkage = 1 / (squares.clip(0) + penalties[:, None])
+    errors = targets - (shrinkage * (targets @ axes)) @ axes.T
+    return errors / np.maximum(1 - 1 / len(rows) - shrinkage @ (axes**2).T, 1e-12)
+
+
+def fit_with_intercept(rows: Array, targets: Array, *, penalty: float, weights: Array | None = None) -> Array:
+    """The coefficients, after an intercept that has no penalty."""
+    centre, mean = np.average(rows, axis=0, weights=weights), np.average(targets, weights=weights)
+    roots = np.ones(len(rows)) if weights is None else np.sqrt(weights)
+    rows, targets = (rows - centre) * roots[:, None], (targets - mean) * roots
+    if len(rows) < rows.shape[1]:
+        whiten = inverse_factor(rows @ rows.T, penalty)
+        slopes = (whiten @ targets) @ whiten @ rows
+    else:
+        whiten = inverse_factor(rows.T @ rows, penalty)
+        slopes = (whiten @ (targets @ rows)) @ whiten
+    return np.r_[mean - centre @ slopes, slopes]

@@ -22,7 +22,7 @@ def sample_series():
 
 @pytest.fixture
 def stored_run(tmp_path):
-    return Path(shutil.copytree(SAMPLES / "v2", tmp_path / "run"))
+    return Path(shutil.copytree(SAMPLES / "v3", tmp_path / "run"))
 
 
 def contents(folder):
@@ -45,20 +45,26 @@ def test_a_version_1_model_still_gives_its_stored_forecasts(sample_series, tmp_p
         model.refit(sample_series)
 
 
-def test_a_version_1_study_opens_but_is_not_resumed(sample_series, tmp_path):
-    run = Path(shutil.copytree(SAMPLES / "v1", tmp_path / "run"))
-    assert load_study(run / "study.journal").best_value == pytest.approx(8.60303)
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_earlier_objectives_study_opens_but_is_not_resumed(sample_series, tmp_path, version):
+    run = Path(shutil.copytree(SAMPLES / version, tmp_path / "run"))
+    best = json.loads((run / "summary.json").read_text())["ensemble"][0]["validation_mae"]
+    assert load_study(run / "study.journal").best_value == best
     with pytest.raises(ValueError, match=r"another release's search.*give another folder"):
         tune_forecaster(sample_series, country="FR", out=run)
-    assert contents(run) == contents(SAMPLES / "v1")
+    assert contents(run) == contents(SAMPLES / version)
 
 
-def test_a_version_2_model_of_every_network_still_gives_its_stored_forecasts(sample_series):
-    stored = pd.read_csv(SAMPLES / "v2-networks/forecast.csv", index_col="time")
-    model = Forecaster.load(SAMPLES / "v2-networks")
-    assert [member.recipe.network for member in model.ensemble.members] == ["mlp", "tide", "tcn", "rnn"]
-    forecast = model.predict(sample_series, day="2024-04-06")
-    pd.testing.assert_frame_equal(forecast.rename(pd.Timestamp.isoformat), stored, rtol=1e-5)
+@pytest.mark.parametrize(
+    ("sample", "networks"), [("v2-networks", ["mlp", "tide", "tcn", "rnn"]), ("v3-seasons", ["mlp"])]
+)
+def test_a_stored_model_still_gives_its_stored_forecasts(sample_series, tmp_path, sample, networks):
+    stored = pd.read_csv(SAMPLES / sample / "forecast.csv", index_col="time")
+    Forecaster.load(SAMPLES / sample).save(tmp_path / "saved again")
+    for model in map(Forecaster.load, (SAMPLES / sample, tmp_path / "saved again")):
+        assert [member.recipe.network for member in model.ensemble.members] == networks
+        forecast = model.predict(sample_series, day="2024-04-06")
+        pd.testing.assert_frame_equal(forecast.rename(pd.Timestamp.isoformat), stored, rtol=1e-5)
 
 
 def test_a_stored_run_resumes_after_a_kill(sample_series, stored_run):
@@ -73,7 +79,7 @@ def test_a_stored_run_resumes_after_a_kill(sample_series, stored_run):
     assert any(note.startswith("Resumed") for note in result.notes)
     new = json.loads((stored_run / "summary.json").read_text())
     assert new == result.summary()
-    for version in ("v1", "v2"):
+    for version in ("v1", "v2", "v3"):
         old = json.loads((SAMPLES / version / "summary.json").read_text())
         assert {key: type(new[key]) for key in old} == {key: type(value) for key, value in old.items()}
 
@@ -116,7 +122,7 @@ def test_an_interrupted_trial_uses_none_of_the_budget(series, tmp_path, monkeypa
 def test_another_run_is_refused_and_changes_nothing(sample_series, stored_run, change, options, message):
     with pytest.raises(ValueError, match=message):
         tune_forecaster(change(sample_series), **{"country": "FR", **options}, out=stored_run)
-    assert contents(stored_run) == contents(SAMPLES / "v2")
+    assert contents(stored_run) == contents(SAMPLES / "v3")
 
 
 @pytest.mark.parametrize("name", ["report.html", "summary.json", "study.journal", "run.json"])
