@@ -18,24 +18,44 @@ _MB = 2**20
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:
     """Replace `path` with `content`, so that a crash leaves the old file or the new, never a part."""
+    write_together({path: content})
+
+
+def write_together(contents: Mapping[Any, str | bytes | None]) -> None:
+    """Write files that belong together, and delete those whose content is None.
+
+    Nothing changes until all are on the disk. A crash leaves no old one beside a new, and keeps the first.
+    """
     # Through any link, which a rename would otherwise replace.
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise OSError(f"{path} is not a regular file; name another")
-    # Beside the target, since a rename is atomic only within one file system.
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    targets = {path: Path(path).resolve() for path in contents}
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, target in targets.items():
+            if target.exists() and not target.is_file():
+                raise OSError(f"{path} is not a regular file; name another")
+            if (content := contents[path]) is not None:
+                # Beside the target, since a rename is atomic only within one file system.
+                drafts[target] = target.with_name(f".{uuid.uuid4().hex}.tmp")
+                _write_draft(drafts[target], content, path)
+        for target in [*targets.values()][:0:-1]:
+            target.unlink(missing_ok=True)
+        for target, draft in drafts.items():
+            draft.replace(target)
+    finally:
+        for draft in filter(Path.exists, drafts.values()):
+            draft.unlink()
+
+
+def _write_draft(draft: Path, content: str | bytes, path: StrPath) -> None:
     try:
         with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)  # A private file stays private.
+            if Path(path).exists():
+                shutil.copymode(path, draft)  # A private file stays private.
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_stored(path: StrPath, *, megabytes: int = 1024, called: str | None = None) -> bytes:

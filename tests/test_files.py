@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from bandit_hpo.files import JsonFormat, locked, write_atomically
+from bandit_hpo.files import JsonFormat, locked, write_atomically, write_together
 
 NOTE = JsonFormat("test/note", 2)
 
@@ -23,6 +23,22 @@ def test_a_failed_write_keeps_the_old_file_and_names_it(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space left.*model"):
         write_atomically(tmp_path / "model", "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("failing", ["fsync", "replace"])
+def test_files_that_belong_together_are_never_of_two_runs(tmp_path, monkeypatch, failing):
+    def second_fails(*arguments):
+        if next(calls):
+            raise OSError(28, "No space left on device")
+        real(*arguments)
+
+    real, calls = getattr(os, failing), iter(range(2))
+    write_together({tmp_path / name: "old" for name in "abc"})
+    monkeypatch.setattr(os, failing, second_fails)
+    with pytest.raises(OSError, match="No space left"):
+        write_together({tmp_path / "a": "new", tmp_path / "b": "new", tmp_path / "c": None})
+    left = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert left == (dict.fromkeys("abc", "old") if failing == "fsync" else {"a": "new"})
 
 
 def test_permissions_are_those_of_an_ordinary_new_file(tmp_path):

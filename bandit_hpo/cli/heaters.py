@@ -9,7 +9,7 @@ import typer
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import heaters_plan
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free, group, optional_report
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_apart, group, optional_report
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -21,6 +21,7 @@ from bandit_hpo.cli.terminal import (
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Simulation
+    from bandit_hpo.folders import ResultFolder
 
 OBSERVE_EXAMPLES = """Examples:
 
@@ -119,6 +120,7 @@ def simulate(
     from bandit_hpo.data.heaters import read_draws
     from bandit_hpo.dsm import heaters as h
     from bandit_hpo.dsm.heaters import summaries
+    from bandit_hpo.folders import ResultFolder
 
     notes: list[str] = []
     source = plan / o.PLAN if plan.is_dir() else plan
@@ -129,8 +131,10 @@ def simulate(
         readings = {tank.name: f"readings{n}.csv" for tank, n in zip(tanks, numbers, strict=True)}
         if out and out.resolve() == source.resolve().parent:
             raise ValueError(f"{out} holds the plan's own results; choose another --out")
-        names = [o.LOAD, o.SUMMARY, o.REPORT, *readings.values()]
-        check_free([out / name for name in names] if out else [], replace=replace, inputs=[source, draws])
+        names = [o.SUMMARY, o.LOAD, o.REPORT, *readings.values()]
+        if folder := out and ResultFolder(out, names, summaries.SIMULATION):
+            check_apart(folder.files, [source, draws])
+            folder.check(replace=replace)
         if draws:
             heat = read_draws(draws, tz=planned.day and planned.day.tz, unit=unit, notes=notes)
             recorded = dict.fromkeys(readings, h.whole_days(heat, planned.fleet.rules.step))
@@ -146,8 +150,8 @@ def simulate(
         )
     print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.simulation_summary(result), indent=2)
-    if out:
-        _write(result, readings, notes, summary, out)
+    if folder:
+        _write(result, readings, notes, summary, folder, replace)
     if as_json:
         typer.echo(summary)
     else:
@@ -155,20 +159,29 @@ def simulate(
         console().print(summaries.simulation_verdict(result), style="bold")
 
 
-def _write(result: "Simulation", readings: dict[str, str], notes: list[str], summary: str, out: Path) -> None:
+def _write(
+    result: "Simulation",
+    readings: dict[str, str],
+    notes: list[str],
+    summary: str,
+    folder: "ResultFolder",
+    replace: bool,
+) -> None:
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.heaters import summaries
-    from bandit_hpo.files import write_atomically
 
-    out.mkdir(parents=True, exist_ok=True)
+    contents = {
+        o.SUMMARY: summary + "\n",
+        o.LOAD: csv_text(summaries.loads(result.plan, result), float_format="%.6g"),
+    }
     for tank, own in result.readings.groupby("tank"):
-        write_atomically(out / readings[str(tank)], csv_text(own.drop(columns="tank"), float_format="%.4f"))
-    write_atomically(out / o.LOAD, csv_text(summaries.loads(result.plan, result), float_format="%.6g"))
-    with optional_report(out / o.REPORT):
+        contents[readings[str(tank)]] = csv_text(own.drop(columns="tank"), float_format="%.4f")
+    with errors_as_options(o.OPTIONS):
+        folder.save(contents, replace=replace)
+    with optional_report():
         from bandit_hpo.report import write_heater_report
 
-        write_heater_report(result.plan, out / o.REPORT, simulation=result, notes=notes)
-    write_atomically(out / o.SUMMARY, summary + "\n")
+        write_heater_report(result.plan, folder.path / o.REPORT, simulation=result, notes=notes)
 
 
 app = group(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_hpo.cli.load_options import READING, reading_option
+from bandit_hpo.cli.options import WRITING
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import HeaterFleet
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _KEYWORDS = "day window tank unit rise power power_column meter_column max_switches half_life lost days"
 OPTIONS = {
     **READING,
+    **WRITING,
     **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
     "change=True": "--change",
     "partial=True": "--partial",

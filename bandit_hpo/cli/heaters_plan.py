@@ -9,7 +9,7 @@ import typer
 
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.options import Json, Replace, Zone, check_free, optional_report
+from bandit_hpo.cli.options import Json, Replace, Zone, check_apart, optional_report
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -20,6 +20,7 @@ from bandit_hpo.cli.terminal import (
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Flexibility, Plan
+    from bandit_hpo.folders import ResultFolder
 
 EXAMPLES = """Examples:
 
@@ -76,7 +77,8 @@ def plan(
 
     from bandit_hpo.data.heaters import read_draws
     from bandit_hpo.dsm import heaters as h
-    from bandit_hpo.dsm.heaters import summaries
+    from bandit_hpo.dsm.heaters import storage, summaries
+    from bandit_hpo.folders import ResultFolder
 
     notes: list[str] = []
     with errors_as_options(o.OPTIONS):
@@ -86,23 +88,24 @@ def plan(
             model = model.with_draws({tank.name: law for tank in model.tanks})
         model = h.DrawLearner.load(state, model).fleet if state else model
         start = h.load_plan(after / o.PLAN if after.is_dir() else after).end if after else None
-        result, when = None, h.Day(day, tz or "UTC") if day else None
+        result, folder, when = None, None, h.Day(day, tz or "UTC") if day else None
         if target:
             options = r.reader_keywords(context.params)
             asked = h.read_heater_target(
                 target, model, day=day, change=change, partial=partial, notes=notes, **options
             )
             when, out = asked.day, out or Path("runs", f"heaters-{asked.day.date}")
-            names = (o.PLAN, POLICY, o.LOAD, o.SUMMARY, o.REPORT)
-            check_free([out / name for name in names], replace=replace, inputs=[target, fleet, draws, state])
+            folder = ResultFolder(out, (o.PLAN, POLICY, o.LOAD, o.REPORT, o.SUMMARY), storage.FORMAT)
+            check_apart(folder.files, [target, fleet, draws, state])
+            folder.check(replace=replace)
             result = model.plan(**asked.plan_arguments(model, start))
         answers = [model.flexibility(hours, day=when, state=start) for hours in window or []]
 
     notes += summaries.caveats(result) if result else []
     print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.plan_summary(result, answers), indent=2)
-    if result and out:
-        _write(result, answers, notes, summary, out)
+    if result and folder:
+        _write(result, answers, notes, summary, folder, replace)
     if as_json:
         return typer.echo(summary)
     console().print(f"{model.count:,} heaters, rated at {model.megawatts:,.4g} MW")
@@ -116,21 +119,25 @@ def plan(
 
 
 def _write(
-    result: "Plan", answers: Sequence["Flexibility"], notes: list[str], summary: str, out: Path
+    result: "Plan",
+    answers: Sequence["Flexibility"],
+    notes: list[str],
+    summary: str,
+    folder: "ResultFolder",
+    replace: bool,
 ) -> None:
     from bandit_hpo.data.spreadsheet import csv_text
-    from bandit_hpo.dsm.heaters import save_plan, summaries
-    from bandit_hpo.files import locked, write_atomically
+    from bandit_hpo.dsm.heaters import storage, summaries
 
-    out.mkdir(parents=True, exist_ok=True)
-    with locked(out / o.PLAN):
-        # The summary is there only while all the other files belong with it.
-        (out / o.SUMMARY).unlink(missing_ok=True)
-        save_plan(result, out / o.PLAN)
-        write_atomically(out / POLICY, csv_text(result.table(), float_format="%.6g"))
-        write_atomically(out / o.LOAD, csv_text(summaries.loads(result), float_format="%.6g"))
-        with optional_report(out / o.REPORT):
-            from bandit_hpo.report import write_heater_report
+    contents = {
+        o.PLAN: storage.plan_text(result),
+        POLICY: csv_text(result.table(), float_format="%.6g"),
+        o.LOAD: csv_text(summaries.loads(result), float_format="%.6g"),
+        o.SUMMARY: summary + "\n",
+    }
+    with errors_as_options(o.OPTIONS):
+        folder.save(contents, replace=replace)
+    with optional_report():
+        from bandit_hpo.report import write_heater_report
 
-            write_heater_report(result, out / o.REPORT, flexibility=answers, notes=notes)
-        write_atomically(out / o.SUMMARY, summary + "\n")
+        write_heater_report(result, folder.path / o.REPORT, flexibility=answers, notes=notes)

@@ -1,6 +1,6 @@
 """The options that mean the same in every command."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +13,9 @@ Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the results of an earlier run.")]
+
+#: The library's words for a folder of results, as the commands take them.
+WRITING = {"out": "--out", "replace=True": "--replace"}
 
 
 def group(help: str, example: str) -> typer.Typer:
@@ -27,21 +30,26 @@ def group(help: str, example: str) -> typer.Typer:
     return app
 
 
-def check_free(paths: Iterable[Path], *, replace: bool, inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over an input, and over anything else unless asked to."""
+def check_apart(paths: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over an input."""
     sources = [path for path in inputs if path is not None and path.exists()]
     for path in paths:
         if path.exists() and any(map(path.samefile, sources)):
             raise ValueError(f"{path} is an input; choose another --out")
+
+
+def check_free(paths: Collection[Path], *, replace: bool, inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over an input, and over any other file unless asked to."""
+    check_apart(paths, inputs)
+    for path in paths:
         if path.exists() and not replace:
             raise ValueError(f"{path} exists; choose another --out, or overwrite it with --replace")
 
 
 @contextmanager
-def optional_report(path: Path) -> Iterator[None]:
-    """Without the `report` extra a command still gives its other results, and leaves no stale page."""
+def optional_report() -> Iterator[None]:
+    """Without the `report` extra a command still gives its other results."""
     try:
         yield
     except ImportError as error:
-        path.unlink(missing_ok=True)
         print_notes([f"No report was drawn: {error}"])

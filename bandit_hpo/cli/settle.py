@@ -7,7 +7,7 @@ import typer
 
 from bandit_hpo.cli import load_options
 from bandit_hpo.cli.load_options import READING, reading_option
-from bandit_hpo.cli.options import Json, Replace, Zone, optional_report
+from bandit_hpo.cli.options import WRITING, Json, Replace, Zone, optional_report
 from bandit_hpo.cli.terminal import (
     as_options,
     console,
@@ -32,11 +32,11 @@ PRINTED_BILLS = 10
 
 OPTIONS = {
     **READING,
-    **{name: f"--{name}" for name in ("limit", "price", "unit", "missing", "ignore", "out")},
+    **WRITING,
+    **{name: f"--{name}" for name in ("limit", "price", "unit", "missing", "ignore")},
     "currency_digits": "--currency-digits",
     "meter_column": "--meter-column",
     "only_exceeded=True": "--only-exceeded",
-    "replace=True": "--replace",
 }
 
 
@@ -136,7 +136,7 @@ def settle(
         )
         result.save(out, replace=replace)
     print_notes(result.notes)
-    with optional_report(out / settlement.REPORT):
+    with optional_report():
         from bandit_hpo.report import write_settlement_report
 
         write_settlement_report(result, out / settlement.REPORT)

@@ -8,7 +8,7 @@ import typer
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_daily, tariffs_fit
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free, group, optional_report
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_apart, group, optional_report
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -69,17 +69,18 @@ def simulate(
     """Try the tracking rules on simulated households, and write a report."""
     if london and files:
         raise typer.BadParameter("it brings its own data; leave out LOG", param_hint="--london")
-    report, summary = out / "report.html", out / "summary.json"
-    check_free([report, summary], replace=replace, inputs=[*(files or []), weather])
 
     from bandit_hpo.data import fetch_london, read_tariff_log
     from bandit_hpo.dsm.tariffs import TariffSimulator, simulate_tariffs
     from bandit_hpo.dsm.tariffs.experiment import SUMMARY
-    from bandit_hpo.files import write_atomically
+    from bandit_hpo.folders import ResultFolder
 
+    folder = ResultFolder(out, ("summary.json", "report.html"), SUMMARY)
+    check_apart(folder.files, [*(files or []), weather])
     if london:
         files, tz = [fetch_london()], "Europe/London"
     with errors_as_options(o.OPTIONS), progress_bars(console(stderr=True)) as show:
+        folder.check(replace=replace)
         if files:
             reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}
             log = read_tariff_log(files, weather=weather, **reading)
@@ -97,14 +98,14 @@ def simulate(
             seed=seed,
             on_progress=lambda done, total: show("Simulating", done, total, ""),
         )
-    out.mkdir(parents=True, exist_ok=True)
-    with optional_report(report):
+        summary = SUMMARY.dumps(result.summary())
+        folder.save({"summary.json": summary}, replace=replace)
+    with optional_report():
         from bandit_hpo.report import write_tariff_report
 
-        write_tariff_report(result, report)
-    write_atomically(summary, SUMMARY.dumps(result.summary()))
+        write_tariff_report(result, out / "report.html")
     if as_json:
-        typer.echo(SUMMARY.dumps(result.summary()), nl=False)
+        typer.echo(summary, nl=False)
     else:
         print_table(result.table())
         console().print(f"The results are in {printable(str(out))}")

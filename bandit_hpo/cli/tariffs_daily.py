@@ -57,7 +57,7 @@ def plan(
     from bandit_hpo.data import read_households
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.tariffs import TariffProgramme
-    from bandit_hpo.files import write_atomically
+    from bandit_hpo.files import write_together
 
     opened = (
         nullcontext(TariffProgramme.load(programme))
@@ -79,9 +79,9 @@ def plan(
         tables = {} if dry_run else {"plan": result.table(), "households": result.households}
         files = {out / f"{name}-{result.day}.csv": each for name, each in tables.items() if each is not None}
         check_free(files, replace=replace, inputs=[programme, target, weather, households])
-        for path, table in files.items():
+        if files:
             out.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, csv_text(table, float_format="%.8g"))
+            write_together({path: csv_text(table, float_format="%.8g") for path, table in files.items()})
     print_notes(result.notes, o.OPTIONS)
     if as_json:
         slots = [{"time": time.isoformat(), **row} for time, row in result.table().to_dict("index").items()]  # type: ignore[attr-defined]

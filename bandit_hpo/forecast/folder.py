@@ -1,6 +1,5 @@
 """The folder that holds one run: its study while it works, and its results at the end."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,9 @@ from typing import Any
 
 from bandit_hpo.data import LoadSeries
 from bandit_hpo.data.messages import listed
-from bandit_hpo.files import JsonFormat, locked, write_atomically
+from bandit_hpo.files import JsonFormat, write_atomically, write_together
+from bandit_hpo.folders import ResultFolder
+from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.forecaster import Forecaster
 from bandit_hpo.forecast.model_file import MODEL
 from bandit_hpo.forecast.problem import Problem
@@ -48,9 +49,18 @@ def claim_folder(out: Path, identity: Mapping[str, Any]) -> Iterator[Path]:
 
     A folder that is in use, or holds the results of anything else, is refused.
     """
-    _make_folder(out)
-    with locked(out / RUN):
-        _check_owner(out, identity)
+    with (folder := _folder(out)).held():
+        if (stored := folder.earlier()) is None:
+            write_atomically(out / RUN, RUN_FORMAT.dumps(identity))
+        elif stored.get("objective_version") != OBJECTIVE_VERSION:
+            raise folder.refusal(
+                "another release's search, whose trials do not compare with this one's",
+                "its model and study still open, but give another folder for a new search",
+            )
+        elif other := [
+            _difference(key, stored.get(key)) for key in identity if stored.get(key) != identity[key]
+        ]:
+            raise folder.refusal(f"a run with {' and '.join(other)}")
         yield out / STUDY
 
 
@@ -58,56 +68,27 @@ def refit_into(
     out: Path, model: Forecaster, series: LoadSeries, *, jobs: int, on_fit: Callable[[], None]
 ) -> Forecaster:
     """Refit `model` on `series`, and save it in `out`, which must hold no model or run."""
-    _make_folder(out)
-    with locked(out / RUN):
+    with (folder := _folder(out)).held():
         if taken := [name for name in (MODEL, RUN) if (out / name).exists()]:
-            raise ValueError(f"out={str(out)!r} holds a {taken[0]} already; give another folder")
+            raise folder.refusal(f"a {taken[0]} already")
         refitted = model.refit(series, jobs=jobs, on_fit=on_fit)
         refitted.save(out / MODEL)
     return refitted
 
 
-def _make_folder(out: Path) -> None:
-    """Find out now, and not after the long work, if `out` cannot be written."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        # A folder can refuse new files while its old ones still open.
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise OSError(
-            f"out={str(out)!r} cannot be written ({error.strerror}); give another folder"
-        ) from error
-
-
 def save_results(out: Path, result: Backtest) -> None:
     """Write the results. `summary.json` is there only while all the others belong with it."""
-    for stale in (SUMMARY, REPORT):
-        (out / stale).unlink(missing_ok=True)
-    result.model.save(out / MODEL)
-    write_atomically(out / TEST_FORECAST, forecast_csv(result.forecast))
-    write_atomically(out / SUMMARY, SUMMARY_FORMAT.dumps(result.summary()))
+    contents: dict[str, str | bytes | None] = {
+        MODEL: model_file.dumps(vars(result.model)),
+        TEST_FORECAST: forecast_csv(result.forecast),
+        REPORT: None,
+        SUMMARY: SUMMARY_FORMAT.dumps(result.summary()),
+    }
+    write_together({out / name: content for name, content in contents.items()})
 
 
-def _check_owner(out: Path, identity: Mapping[str, Any]) -> None:
-    if (out / RUN).exists():
-        stored = RUN_FORMAT.loads((out / RUN).read_bytes(), source=out / RUN)
-        if stored.get("objective_version") != OBJECTIVE_VERSION:
-            raise ValueError(
-                f"out={str(out)!r} holds another release's search, whose trials do not compare with this "
-                "one's; its model and study still open, but give another folder for a new search"
-            )
-        differences = [
-            _difference(key, stored.get(key)) for key in identity if stored.get(key) != identity[key]
-        ]
-        if differences:
-            raise ValueError(
-                f"out={str(out)!r} holds a run with {' and '.join(differences)}; give another folder"
-            )
-        return
-    for name in (STUDY, MODEL, TEST_FORECAST, SUMMARY, REPORT):
-        if (out / name).exists():
-            raise ValueError(f"out={str(out)!r} holds a {name} that is not this run's; give another folder")
-    write_atomically(out / RUN, RUN_FORMAT.dumps(identity))
+def _folder(out: Path) -> ResultFolder:
+    return ResultFolder(out, (RUN, STUDY, MODEL, TEST_FORECAST, SUMMARY, REPORT), RUN_FORMAT)
 
 
 def _difference(key: str, stored: object) -> str:

@@ -14,7 +14,7 @@ from bandit_hpo.data import LoadSeries
 from bandit_hpo.data.outlook import read_recent
 from bandit_hpo.data.precedents import check_followed
 from bandit_hpo.data.tables import Source
-from bandit_hpo.files import StrPath
+from bandit_hpo.files import StrPath, write_atomically
 from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
 from bandit_hpo.forecast.calendar import DAY, instants
@@ -157,7 +157,7 @@ class Forecaster:
 
     def save(self, path: StrPath) -> None:
         """Write one safetensors file, whose header describes the model in JSON."""
-        model_file.write(path, vars(self))
+        write_atomically(path, model_file.dumps(vars(self)))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

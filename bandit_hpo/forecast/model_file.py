@@ -13,7 +13,7 @@ import safetensors
 import safetensors.torch
 import torch
 
-from bandit_hpo.files import JsonFormat, StrPath, write_atomically
+from bandit_hpo.files import JsonFormat, StrPath
 from bandit_hpo.forecast.bands import Bands
 from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import INPUT_LIMIT
@@ -33,8 +33,8 @@ MODEL = "model.safetensors"
 Tensors = dict[str, torch.Tensor]
 
 
-def write(path: StrPath, model: Mapping[str, Any]) -> None:
-    """Store the fields of a `Forecaster`."""
+def dumps(model: Mapping[str, Any]) -> bytes:
+    """The file for the fields of a `Forecaster`."""
     ensemble, task = model["ensemble"], asdict(model["task"])
     description = {
         "step_seconds": task.pop("step").total_seconds(),
@@ -52,7 +52,7 @@ def write(path: StrPath, model: Mapping[str, Any]) -> None:
         if arrays is not None:
             tensors |= {f"{part}.{name}": torch.tensor(array) for name, array in vars(arrays).items()}
     metadata = {METADATA_KEY: MODEL_FORMAT.dumps(description)}
-    write_atomically(path, safetensors.torch.save(tensors, metadata=metadata))
+    return safetensors.torch.save(tensors, metadata=metadata)
 
 
 def read(path: StrPath) -> dict[str, Any]:

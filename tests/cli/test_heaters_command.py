@@ -76,6 +76,13 @@ def test_nothing_is_overwritten_unasked(run):
     run(f"{PLAN} --replace")
 
 
+def test_a_file_of_the_users_is_kept_even_with_replace(run):
+    Path("monday").mkdir()
+    Path("monday/load.csv").write_text("mine")
+    assert "--out monday holds a load.csv from something else" in run(f"{PLAN} --replace", 1)
+    assert [path.read_text() for path in Path("monday").iterdir()] == ["mine"]
+
+
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [

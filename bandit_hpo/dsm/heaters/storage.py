@@ -42,6 +42,10 @@ def unless_damaged(path: StrPath) -> Iterator[None]:
 
 
 def save_plan(plan: Plan, path: StrPath) -> None:
+    write_atomically(path, plan_text(plan))
+
+
+def plan_text(plan: Plan) -> str:
     tanks = [
         vars(tank) | {"draws": {name: packed(array) for name, array in vars(tank.draws).items()}}
         for tank in plan.fleet.tanks
@@ -55,7 +59,7 @@ def save_plan(plan: Plan, path: StrPath) -> None:
         "iterations": plan.iterations,
         **{name: packed(getattr(plan, name)) for name in ("target", "policy", "states")},
     }
-    write_atomically(path, FORMAT.dumps(fields))
+    return FORMAT.dumps(fields)
 
 
 def load_plan(path: StrPath) -> Plan:

@@ -9,7 +9,8 @@ import pandas as pd
 from bandit_hpo.data.messages import counted, listed, minutes
 from bandit_hpo.data.spreadsheet import csv_text, workbook_bytes
 from bandit_hpo.dsm.settlement.gaps import ABSENT, ESTIMATED, SILENT, ZERO
-from bandit_hpo.files import JsonFormat, StrPath, locked, write_atomically
+from bandit_hpo.files import JsonFormat, StrPath
+from bandit_hpo.folders import ResultFolder
 
 SUMMARY_FORMAT = JsonFormat("bandit-hpo/settlement", 1)
 SUMMARY, BILLS, WORKBOOK, PERIODS, GAPS, REPORT = _FILES = (
@@ -132,12 +133,10 @@ class Settlement:
 
     def save(self, out: StrPath, *, replace: bool = False) -> None:
         """Write the files into the folder `out`. Other results there are kept, unless `replace` is true."""
-        folder, summary = Path(out), SUMMARY_FORMAT.dumps(self.summary())
-        folder.mkdir(parents=True, exist_ok=True)
-        bills = self.bills.round(6)
+        summary, bills = self.summary(), self.bills.round(6)
         written = {name: bills[name].map(self.money).str.replace(",", "") for name in ("bill", "pro_rata")}
         contents: dict[str, str | bytes] = {
-            SUMMARY: summary,  # first, because it marks the folder as a settlement's
+            SUMMARY: SUMMARY_FORMAT.dumps(summary),
             BILLS: csv_text(bills.assign(**written)),
             WORKBOOK: workbook_bytes(bills, sheet="Bills"),
             PERIODS: csv_text(
@@ -145,12 +144,7 @@ class Settlement:
             ),
             GAPS: csv_text(self.gaps),
         }
-        with locked(folder / SUMMARY):
-            _check_free(folder, summary, replace)
-            for name in _FILES[1:]:  # a crash must not leave old bills beside a new summary
-                (folder / name).unlink(missing_ok=True)
-            for name, content in contents.items():
-                write_atomically(folder / name, content)
+        ResultFolder(Path(out), _FILES, SUMMARY_FORMAT).save(contents, replace=replace, same=summary)
 
     def _metered_penalty(self) -> str:
         periods = self.periods
@@ -160,19 +154,3 @@ class Settlement:
 
 def _span(values: pd.Series) -> str:
     return " to ".join(dict.fromkeys(f"{value:,.10g}" for value in (values.min(), values.max())))
-
-
-def _check_free(folder: Path, summary: str, replace: bool) -> None:
-    if not (taken := [name for name in _FILES if (folder / name).exists()]):
-        return
-    earlier = (folder / SUMMARY).read_bytes() if SUMMARY in taken else b""
-    try:
-        SUMMARY_FORMAT.loads(earlier, source=SUMMARY)
-    except ValueError:
-        raise ValueError(
-            f"out={str(folder)!r} holds a {taken[0]} from something else; give another folder"
-        ) from None
-    if earlier != summary.encode() and not replace:
-        raise ValueError(
-            f"out={str(folder)!r} holds another settlement; give another folder, or pass replace=True"
-        )

@@ -181,7 +181,7 @@ def test_saving_keeps_other_results(tmp_path):
     one, other = (settle(frame(TALMUD), limit=400, price=price) for price in (1, 2))
     one.save(tmp_path)
     one.save(tmp_path)
-    with pytest.raises(ValueError, match="holds another settlement"):
+    with pytest.raises(ValueError, match="holds another run's results"):
         other.save(tmp_path)
     assert pd.read_csv(tmp_path / "bills.csv")["bill"].sum() == pytest.approx(200)
     other.save(tmp_path, replace=True)
