@@ -69,5 +69,14 @@ def small_marginals(
 
 def _steps(groups: Groups, s: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """e, for as many waves at a time as the processor's cache holds."""
+    offsets = turns = np.empty(0)
     for part in batches(len(s), len(groups.loads), _CACHE_CELLS):
-        yield part, np.exp(np.outer(groups.loads, s[part])) - 1
+        # Evenly spaced waves differ from one batch to the next by a factor, which spares the exponentials.
+        wanted = s[part] - s[part.start]
+        if len(offsets) < len(wanted) or np.abs(offsets[: len(wanted)] - wanted).max() > 1e-9 * abs(
+            wanted[-1]
+        ):
+            offsets, turns = wanted, np.exp(np.outer(groups.loads, wanted))
+        e = turns[:, : len(wanted)] * np.exp(groups.loads * s[part.start])[:, None]
+        e.real -= 1
+        yield part, e
