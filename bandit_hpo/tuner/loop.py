@@ -53,6 +53,8 @@ class Loop:
                 # Results are stored before a failure of the pool is raised.
                 for future in sorted(done, key=lambda future: future.exception() is not None):
                     self._take(self._running.pop(future), future.result())
+            elif self._held and self._ledger.n_succeeded:
+                self._finish_held()  # Another process has shown that the objective works.
             elif self._held:
                 outcome = self._held[-1][1]
                 error = SearchFailed(f"the first {len(self._held)} trials all failed: {outcome.error}")
@@ -82,8 +84,10 @@ class Loop:
         if outcome.error:
             _log.warning("trial %d failed: %s", trial.number, outcome.error)
         self._held.append((trial, outcome))
-        if outcome.error and not self._ledger.n_succeeded:
-            return
+        if not outcome.error or self._ledger.n_succeeded:
+            self._finish_held()
+
+    def _finish_held(self) -> None:
         held, self._held = self._held, []
         finished = [records.finish(self._result, trial.number, outcome) for trial, outcome in held]
         self._ledger.refresh()

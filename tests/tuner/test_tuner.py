@@ -134,6 +134,15 @@ def test_a_broken_objective_is_shown_and_its_trials_are_given_back(objective, me
     assert tune(bowl, SPACE, n_trials=5, storage=tmp_path / "j").tally() == {"interrupted": 8, "complete": 5}
 
 
+def test_errors_count_as_failures_once_another_run_has_succeeded(tmp_path):
+    def fails_while_another_succeeds(params):
+        Tuner(SPACE, storage=tmp_path / "j").add({"x": 0, "n": 1, "act": "relu"}, 1.0)
+        raise ValueError("bad settings")
+
+    result = tune(fails_while_another_succeeds, SPACE, n_trials=2, storage=tmp_path / "j")
+    assert result.tally() == {"failed": 1, "complete": 1}
+
+
 def test_a_search_of_nothing_but_nan_says_so():
     result = tune(lambda params: math.nan, SPACE, n_trials=12)
     assert repr(result) == "Result(12 failed)"
