@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bandit_hpo.cli import load_options as reading
-from bandit_hpo.cli.options import Json, Zone
+from bandit_hpo.cli.options import Country, Json, Zone
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -54,7 +54,7 @@ def forecast(
     *,
     demo: Annotated[bool, typer.Option("--demo", help="Use Victoria's load in 2014, not a file.")] = False,
     tz: Zone = None,
-    country: Annotated[str | None, _option("CODE", "For holidays: FR, AU-VIC, ...")] = None,
+    country: Country = None,
     weather: Annotated[list[Path] | None, _option("FILE", "Temperature, if it is in another file.")] = None,
     known_ahead: Annotated[list[str] | None, _option("NAME", "A column that is known in advance.")] = None,
     past_only: Annotated[list[str] | None, _option("NAME", "A column known up to the issue time.")] = None,

@@ -10,6 +10,7 @@ import typer
 from bandit_hpo.cli.terminal import print_notes
 
 Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Local zone, such as Europe/Paris.")]
+Country = Annotated[str | None, typer.Option(metavar="CODE", help="For holidays: FR, AU-VIC, ...")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the results of an earlier run.")]

@@ -7,7 +7,7 @@ import typer
 
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_free
+from bandit_hpo.cli.options import Country, Json, Replace, Seed, Zone, check_free
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -33,6 +33,7 @@ def fit(
     files: Annotated[list[Path], typer.Argument(metavar="LOG", help="Demand, temperature and tariff.")],
     *,
     tz: Zone = None,
+    country: Country = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="For the programme.")] = Path("programme.json"),
     weather: o.Weather = None,
     households: o.Households = None,
@@ -70,7 +71,7 @@ def fit(
     from bandit_hpo.dsm.tariffs import TariffProgramme, allowed_mixes, given_groups, group_households
 
     with errors_as_options(o.OPTIONS):
-        names = ("max_high_hours", "control", "half_life", "rebound", "variance_weight", "seed")
+        names = ("country", "max_high_hours", "control", "half_life", "rebound", "variance_weight", "seed")
         settings = {name: context.params[name] for name in names}
         settings["mixes"] = o.parsed_mixes(mixes) or allowed_mixes(steps)
         reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}

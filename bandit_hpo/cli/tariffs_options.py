@@ -10,7 +10,7 @@ from bandit_hpo.cli.load_options import READING, reader_keywords, reading_option
 from bandit_hpo.cli.options import WRITING
 
 _KEYWORDS = """meters households day control half_life max_high_hours variance_weight tariff_names
-    seed days warm_days runs steps basis autocorrelation"""
+    country seed days warm_days runs steps basis autocorrelation"""
 OPTIONS = {
     **READING,
     **WRITING,

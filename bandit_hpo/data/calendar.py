@@ -3,11 +3,14 @@
 import datetime
 import functools
 import re
+from typing import TYPE_CHECKING
 
-import holidays
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import holidays
 
 DAY = pd.Timedelta(days=1)
 HOUR = pd.Timedelta(hours=1)
@@ -32,8 +35,10 @@ def instants(wall_clock: pd.DatetimeIndex, tz: str) -> pd.DatetimeIndex:
 
 
 @functools.cache
-def public_holidays(country: str) -> holidays.HolidayBase:
+def public_holidays(country: str) -> "holidays.HolidayBase":
     """The holidays of an ISO 3166 country (`FR`) or subdivision (`AU-VIC`)."""
+    import holidays  # Here, as it is slow to import and most runs name no country.
+
     code, _, subdivision = country.upper().partition("-")
     try:
         spellings = {name.upper(): name for name in holidays.country_holidays(code).subdivisions}
@@ -52,6 +57,13 @@ def is_holiday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.bool_
         return np.zeros(len(dates), dtype=bool)
     known = public_holidays(country)
     return np.array([date in known for date in dates.date], dtype=bool)
+
+
+def kinds_of_weekday(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.intp]:
+    """Monday is 0. A holiday passes for a Sunday, which serves even if no holiday has been met yet."""
+    days, unique = dates.normalize().factorize()
+    is_off = is_holiday(pd.DatetimeIndex(unique), country)[days]
+    return np.where(is_off, max(weekend(country)), dates.day_of_week)
 
 
 def holiday_names(dates: pd.DatetimeIndex, country: str | None) -> NDArray[np.str_]:

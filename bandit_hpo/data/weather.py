@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.calendar import DAY
 from bandit_hpo.data.conventions import Conventions
 from bandit_hpo.data.grid import usual_step
 from bandit_hpo.data.messages import counted, minutes, quoted
@@ -15,7 +16,6 @@ from bandit_hpo.data.roles import temperature_column
 from bandit_hpo.data.tables import Source
 
 _LONGEST_BRIDGE = pd.Timedelta(hours=6)  # a straight line over more would flatten the daily cycle
-_DAY = pd.Timedelta(days=1)
 
 
 def read_weather(
@@ -79,7 +79,7 @@ def _sampled(column: pd.Series, wanted: np.ndarray, step: pd.Timedelta) -> np.nd
     previous = np.searchsorted(times, wanted, side="right") - 1
     following = np.minimum(previous + 1, len(times) - 1)
     age, bridge = wanted - times[previous], times[following] - times[previous]
-    if step >= _DAY:
+    if step >= DAY:
         # A day lasts 25 hours when the clocks go back.
         lasts = np.where(bridge - step == np.timedelta64(1, "h"), bridge, step.to_numpy())
         return np.where((previous >= 0) & (age < lasts), values[previous], np.nan)

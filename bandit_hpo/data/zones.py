@@ -7,6 +7,8 @@ import zoneinfo
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.calendar import instants
+
 
 def zone_name(written: str, *, option: str) -> str:
     """The IANA name of a zone that the user wrote in any letter case."""
@@ -40,10 +42,7 @@ def both_instants(wall: np.ndarray, zone: str) -> tuple[np.ndarray, np.ndarray]:
 
 def day_starts(days: np.ndarray, zone: str) -> np.ndarray:
     """The instant at which each day begins, also where clocks change at midnight."""
-    local = pd.DatetimeIndex(days).tz_localize(
-        zone, ambiguous=np.ones(len(days), dtype=bool), nonexistent="shift_forward"
-    )
-    return local.tz_convert(None).as_unit("s").to_numpy()
+    return instants(pd.DatetimeIndex(days), zone).tz_convert(None).as_unit("s").to_numpy()
 
 
 def named_offsets(zone: str, year: int) -> dict[str, float]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.arrays import Array
-from bandit_hpo.forecast.calendar import DAY, HOUR
+from bandit_hpo.data.calendar import DAY, HOUR
 from bandit_hpo.forecast.examples import DAY_HOURS, Examples
 from bandit_hpo.forecast.timeline import Rows
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from bandit_hpo.arrays import Array
 from bandit_hpo.data import LoadSeries
+from bandit_hpo.data.calendar import DAY, HOUR, is_holiday, weekend
 from bandit_hpo.forecast import features
-from bandit_hpo.forecast.calendar import DAY, HOUR, is_holiday, weekend
 from bandit_hpo.forecast.features import Origin
 from bandit_hpo.forecast.task import Task
 from bandit_hpo.forecast.timeline import Rows, Timeline, slots_per_day

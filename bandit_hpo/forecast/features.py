@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_hpo.arrays import Array
-from bandit_hpo.forecast.calendar import DAY, holiday_names, is_holiday, weekend
+from bandit_hpo.data.calendar import DAY, holiday_names, is_holiday, kinds_of_weekday, weekend
 from bandit_hpo.forecast.timeline import Rows, Timeline
 
 # Inputs that hold all day and are never twice the same: a network can memorise a day by them.
@@ -145,8 +145,7 @@ def clock(origin: Origin) -> Columns:
 def kinds_of_day(origin: Origin, country: str | None, holidays: tuple[str, ...]) -> Columns:
     day_numbers, unique = origin.timeline.dates[origin.rows].factorize()
     dates = pd.DatetimeIndex(unique)
-    # A holiday passes for a Sunday, which serves even if training has met no holiday yet.
-    acts_like = np.where(is_holiday(dates, country), max(weekend(country)), dates.day_of_week)
+    acts_like = kinds_of_weekday(dates, country)
     for weekday in range(7):
         yield f"weekday_{weekday}", (acts_like == weekday)[day_numbers]
     yield "holiday_tomorrow", is_holiday(dates + DAY, country)[day_numbers]

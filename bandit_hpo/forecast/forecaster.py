@@ -11,13 +11,13 @@ import pandas as pd
 from bandit_hpo.arguments import as_date
 from bandit_hpo.arrays import Array
 from bandit_hpo.data import LoadSeries
+from bandit_hpo.data.calendar import DAY, instants
 from bandit_hpo.data.outlook import read_recent
 from bandit_hpo.data.precedents import check_followed
 from bandit_hpo.data.tables import Source
 from bandit_hpo.files import StrPath, write_atomically
 from bandit_hpo.forecast import model_file
 from bandit_hpo.forecast.bands import PERCENTILES, Bands, at, recent_scale
-from bandit_hpo.forecast.calendar import DAY, instants
 from bandit_hpo.forecast.correction import MEMORY_DAYS, corrected, smoothers_of
 from bandit_hpo.forecast.ensemble import Ensemble
 from bandit_hpo.forecast.examples import Examples, Record

@@ -9,9 +9,9 @@ import numpy as np
 
 from bandit_hpo.arguments import as_date, check_count
 from bandit_hpo.data import LoadSeries
+from bandit_hpo.data.calendar import HOUR, as_time, holiday_names, public_holidays
 from bandit_hpo.data.messages import counted, listed, quoted
 from bandit_hpo.data.names import find_column
-from bandit_hpo.forecast.calendar import HOUR, as_time, holiday_names, public_holidays
 from bandit_hpo.forecast.examples import Examples, Record
 from bandit_hpo.forecast.faults import FaultLimits
 from bandit_hpo.forecast.features import SEASONAL

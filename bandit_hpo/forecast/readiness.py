@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.data import LoadSeries
+from bandit_hpo.data.calendar import DAY, HOUR, local_dates
 from bandit_hpo.data.messages import counted, quoted
-from bandit_hpo.forecast.calendar import DAY, HOUR, local_dates
 from bandit_hpo.forecast.examples import Record
 from bandit_hpo.forecast.task import Task
 from bandit_hpo.forecast.timeline import Rows

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bandit_hpo.arrays import Array
+from bandit_hpo.data.calendar import DAY
 from bandit_hpo.data.precedents import Precedent
-from bandit_hpo.forecast.calendar import DAY
 from bandit_hpo.forecast.faults import FaultLimits
 
 MIDNIGHT = datetime.time()

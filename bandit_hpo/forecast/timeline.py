@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_hpo.arrays import Array
-from bandit_hpo.forecast.calendar import DAY, HOUR, instants, local_dates
+from bandit_hpo.data.calendar import DAY, HOUR, instants, local_dates
 
 Rows = NDArray[np.intp]
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bandit_hpo.data import LoadSeries
-from bandit_hpo.forecast.calendar import holiday_names, is_holiday, public_holidays
+from bandit_hpo.data.calendar import holiday_names, is_holiday, public_holidays
 from bandit_hpo.forecast.examples import Record
 from bandit_hpo.forecast.faults import FaultLimits
 from bandit_hpo.forecast.task import Task

@@ -52,6 +52,8 @@ def in_window(window: str, clock: np.ndarray, step: int) -> np.ndarray:
     hour, minute, last_hour, last_minute = map(int, found.groups("0")) if found else (0, 0, 99, 0)
     begins, ends = 60 * hour + minute, 60 * last_hour + last_minute or MINUTES
     inside = ((clock + 1) * step > begins) & (clock * step < ends)
+    if ends < begins < MINUTES:
+        raise ValueError(f"window={window!r} crosses midnight, where a plan ends; ask about each side of it")
     if not (begins < ends <= MINUTES and inside.any()):
         raise ValueError(f"window={window!r} is not a part of the day; write it like window='17:00-19:30'")
     return inside

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.calendar import kinds_of_weekday
 from bandit_hpo.space import Array, Indices
 
 _INERTIA = pd.Timedelta(hours=34.48)  # the half-life of a smoothing by 0.99 every half-hour
@@ -23,13 +24,16 @@ class Conditions:
     felt: Array  # the temperature that buildings feel, smoothed over days
 
     @classmethod
-    def of(cls, temperature: pd.Series, tz: str, step: pd.Timedelta) -> "Conditions":
+    def of(
+        cls, temperature: pd.Series, tz: str, step: pd.Timedelta, country: str | None = None
+    ) -> "Conditions":
         local = pd.DatetimeIndex(temperature.index).tz_convert(tz)
         clock = (local.hour + local.minute / 60).to_numpy() / 24
         season = (local.day_of_year.to_numpy() - 1 + clock) / (365 + local.is_leap_year)
         bridged = temperature.interpolate(limit=_LONGEST_BRIDGE // step, limit_area="inside")
         felt = bridged.ewm(halflife=_INERTIA / step, adjust=False).mean()
-        return cls(clock, local.day_of_week.to_numpy(), season, bridged.to_numpy(), felt.to_numpy())
+        weekday = kinds_of_weekday(local.tz_localize(None), country)
+        return cls(clock, weekday, season, bridged.to_numpy(), felt.to_numpy())
 
     def only(self, rows: np.ndarray) -> "Conditions":
         return Conditions(**{name: values[rows] for name, values in vars(self).items()})

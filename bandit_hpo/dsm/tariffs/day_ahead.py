@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.calendar import DAY
 from bandit_hpo.dsm.tariffs import response
 from bandit_hpo.dsm.tariffs.basis import Conditions, spline_basis
 from bandit_hpo.dsm.tariffs.demand import check_history
@@ -19,8 +20,6 @@ from bandit_hpo.dsm.tariffs.recent import Hindsight, band_factor
 from bandit_hpo.space import Array
 from bandit_hpo.surrogate.blas import one_thread
 from bandit_hpo.surrogate.ridge import RidgeRegression
-
-DAY = pd.Timedelta(days=1)
 
 _ERRORS_A_DAY = 6  # a day's errors are so alike that they count as this many
 _TYPICAL_ERROR = 0.08  # of the mean demand, until it has been measured
@@ -56,11 +55,12 @@ class DayAheadModel:
         n_slots: int,
         newest: int,
         tz: str,
+        country: str | None,
         step: pd.Timedelta,
         half_life: float,
         rebound: bool,
     ) -> None:
-        conditions, slots = Conditions.of(temperature, tz, step), np.arange(len(temperature))
+        conditions, slots = Conditions.of(temperature, tz, step, country), np.arange(len(temperature))
         self._step, self._per_day, self._day = step, DAY // step, slice(len(slots) - n_slots, None)
         self._clock, self._ages = conditions.clock, (newest - slots).clip(0) / self._per_day
         self._days_unread = (self._day.start - 1 - newest) / self._per_day

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_hpo.data.calendar import DAY
 from bandit_hpo.dsm.tariffs.allocations import HIGH, LOW, NORMAL, TARIFFS
 from bandit_hpo.dsm.tariffs.choice import picked
 from bandit_hpo.dsm.tariffs.day import DayProblem
-from bandit_hpo.dsm.tariffs.day_ahead import DAY, DayAheadModel, GroupForecast
+from bandit_hpo.dsm.tariffs.day_ahead import DayAheadModel, GroupForecast
 from bandit_hpo.dsm.tariffs.response import TERMS, WINDOWS
 from bandit_hpo.dsm.tariffs.state import State
 from bandit_hpo.space import Array
@@ -80,6 +81,7 @@ def _fit_day(state: State, forecast: pd.Series) -> tuple[DayAheadModel, list[Gro
         n_slots=len(forecast),
         newest=(earlier[-1] - oldest) // journal.step,
         tz=state.tz,
+        country=settings.country,
         step=journal.step,
         half_life=settings.half_life,
         rebound=settings.rebound,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bandit_hpo.arguments import check_count, check_positive, check_weight
+from bandit_hpo.data.calendar import public_holidays
 from bandit_hpo.dsm.tariffs.allocations import HIGH, allowed_mixes, as_shares
 from bandit_hpo.space import Array
 
@@ -18,6 +19,7 @@ class Settings:
         mixes: The allowed shares of (Low, Normal, High), a row for each.
         max_high_hours: The hours of a day in which anyone may have High. By default all.
         control: The share of each group that always has Normal. Plans' shares are of the others.
+        country: Whose public holidays count as Sundays, such as `GB-ENG`. By default there are none.
         half_life: The days after which a reading counts half.
         rebound: Whether a tariff is taken to move demand in the three hours before and after it.
         variance_weight: How much the variance that a tariff adds counts against it. With 1 the expected
@@ -29,6 +31,7 @@ class Settings:
     mixes: Array = field(default_factory=allowed_mixes)
     max_high_hours: float | None = None
     control: float = 0.0
+    country: str | None = None
     half_life: float = 180.0
     rebound: bool = True
     variance_weight: float = 1.0
@@ -48,6 +51,8 @@ class Settings:
             "level": check_positive("level", self.level),
             "seed": check_count("seed", self.seed),
         }
+        if self.country is not None:
+            public_holidays(str(self.country))
         if self.max_high_hours is not None:
             checked["max_high_hours"] = check_weight("max_high_hours", self.max_high_hours)
             if mixes[:, HIGH].all():

@@ -112,7 +112,8 @@ def test_windows_as_people_write_them(text):
         (lambda: HeaterFleet(cells=10**9), "cells"),
         (lambda: DrawLaw([1.0], np.full((144, 1), 2)), "add up to 1"),
         (lambda: Day("11/01/2027", "UTC"), "is not a date"),
-        (lambda: in_window("22-06", np.arange(48), 30), "not a part of the day"),
+        (lambda: in_window("22-06", np.arange(48), 30), "crosses midnight"),
+        (lambda: in_window("22-25", np.arange(48), 30), "not a part of the day"),
     ],
 )
 def test_a_bad_description_is_refused(make, message):

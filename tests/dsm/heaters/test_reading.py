@@ -144,3 +144,8 @@ def test_a_faulty_description_is_refused(tmp_path, text, message):
     (path := tmp_path / "fleet.toml").write_text(text)
     with pytest.raises(ValueError, match=message):
         h.read_fleet(path)
+
+
+def test_a_target_is_told_from_the_usual_load_beside_it(small, tmp_path):
+    path = written(tmp_path, {"baseline load (MW)": [4.4] * 24, "target (MW)": [2.2] * 24})
+    assert h.read_heater_target(path, small, tz=PARIS).values == pytest.approx(np.full(48, 0.1))

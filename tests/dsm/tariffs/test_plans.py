@@ -23,6 +23,19 @@ def test_a_target_within_reach_is_truly_met(simulator, log, wanted):
     assert plan.summary()["slots_out_of_reach"] <= 2
 
 
+def test_a_public_holiday_is_planned_as_a_sunday(simulator, wanted, tmp_path):
+    log, easter_monday = simulator.log(89, seed=0), wanted("2013-04-01")
+    TariffProgramme(log, country="gb-eng").save(tmp_path / "programme.json")
+    holiday, monday = (
+        programme.plan(easter_monday).frame["baseline"].between_time("11:00", "14:00").mean()
+        for programme in (TariffProgramme.load(tmp_path / "programme.json"), TariffProgramme(log))
+    )
+    # Simulated households use about 11% more around noon on a day off.
+    assert holiday / monday == pytest.approx(1.1, abs=0.025)
+    with pytest.raises(ValueError, match="country='Narnia' is not known"):
+        TariffProgramme(log, country="Narnia")
+
+
 def test_a_target_out_of_reach_gets_the_nearest_plan_and_its_shortfall(log, wanted):
     plan = TariffProgramme(log).plan(wanted(shift=-0.05))
     assert (plan.shares["all"]["high"] == 1).all()

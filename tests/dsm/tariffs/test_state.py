@@ -149,7 +149,9 @@ def test_a_second_writer_is_kept_out_and_a_failure_changes_nothing(log, wanted, 
 
 def test_version_1_opens_whole(tmp_path):
     programme = TariffProgramme.load(SAMPLE)
-    assert json.loads(stored(programme, tmp_path)) == json.loads(SAMPLE.read_text())
+    old = json.loads(SAMPLE.read_text())
+    added = {"precedents": [], "settings": old["settings"] | {"country": None}}
+    assert json.loads(stored(programme, tmp_path)) == old | added
     plan = programme.plan(pd.DataFrame({"target": 0.2, "temperature": 5.0}, programme.slots("2013-01-18")))
     assert (len(plan.frame), list(plan.shares), plan.households["control"].sum()) == (
         24,
