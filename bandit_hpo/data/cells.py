@@ -1,12 +1,15 @@
 """Cells as text, which is the form that every kind of file has in common."""
 
 import datetime as dt
+import functools
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Arrow keeps a column in one buffer and matches patterns over it in C++.
 TEXT = pd.StringDtype("pyarrow")
@@ -51,16 +54,24 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def sample(column: pd.Series) -> pd.Series:
     """Filled cells from all over a column, as text: enough to tell what kind of column it is."""
-    filled = np.flatnonzero(column != "" if column.dtype == TEXT else column.notna())
+    filled = np.flatnonzero(pc.binary_length(pa.array(column)) if column.dtype == TEXT else column.notna())
     if len(filled) > _SAMPLE_SIZE:
-        # Evenly spaced rows could all fall on the same time of day.
-        filled = np.sort(np.random.default_rng(0).choice(filled, _SAMPLE_SIZE, replace=False))
-    return as_text(column.iloc[filled])
+        filled = filled[_places(len(filled))]
+    return as_text(column.take(filled))
+
+
+@functools.lru_cache(8)
+def _places(count: int) -> np.ndarray:
+    # Evenly spaced rows could all fall on the same time of day.
+    return np.sort(np.random.default_rng(0).choice(count, _SAMPLE_SIZE, replace=False))
 
 
 def matches(cells: pd.Series, pattern: str) -> np.ndarray:
     """Which text cells match `pattern` from end to end, in any letter case."""
-    return cells.str.fullmatch(f"(?:{pattern})", case=False).to_numpy(dtype=bool)
+    # Arrow directly: pandas adds five times the cost, which a file of many meters pays for each column.
+    return np.array(
+        pc.match_substring_regex(pa.array(cells, pa.large_string()), f"^(?:{pattern})$", ignore_case=True)
+    )
 
 
 def mostly(flags: np.ndarray | pd.Series) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_numeric_dtype
 
 from bandit_hpo.data.cells import TEXT, matches, mostly, sample
@@ -106,7 +108,9 @@ def read_numbers(
     numbers = {}
     for name in cells.columns:
         if name not in spellings:
-            numbers[name] = plain.get(name, cells[name]).to_numpy(dtype=float, na_value=np.nan)
+            numbers[name] = (
+                plain[name] if name in plain else cells[name].to_numpy(dtype=float, na_value=np.nan)
+            )
             continue
         column = spellings[name]
         if matches(column.text, "|".join(_TRUTHS)).any() and column.missing.all():
@@ -128,12 +132,13 @@ def read_numbers(
     return pd.DataFrame(numbers, index=cells.index).replace([np.inf, -np.inf], np.nan)
 
 
-def _plain(column: pd.Series) -> pd.Series | None:
+def _plain(column: pd.Series) -> np.ndarray | None:
     """A shortcut for the usual column, of bare numbers with an evident decimal point; else None."""
     if not matches(sample(column), r"-?\d+\.(\d\d?|\d{4,})|-?0\.\d+").any():
         return None
     try:
-        return column.mask(column == "").astype("float64[pyarrow]")
+        text = pa.array(column)
+        return np.array(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()))
     except ValueError:
         return None
 

@@ -16,8 +16,8 @@ from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
 import pandas as pd
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from bandit_hpo.data.cells import TEXT, spell_all
@@ -142,7 +142,7 @@ def _from_parquet(content: bytes) -> Table:
 
 def _from_workbook(content: bytes, sheet: str | None, notes: list[str], find: Finder) -> Table:
     # Slow to import, and most files are text.
-    import openpyxl  # type: ignore[import-untyped]
+    import openpyxl
 
     _check_size(sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist()), MAX_WORKBOOK_BYTES)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that it skips
