@@ -136,11 +136,14 @@ def _plain(column: pd.Series) -> np.ndarray | None:
     """A shortcut for the usual column, of bare numbers with an evident decimal point; else None."""
     if not matches(sample(column), r"-?\d+\.(\d\d?|\d{4,})|-?0\.\d+").any():
         return None
+    text, numbers = pa.array(column), np.full(len(column), np.nan)
+    # Not by `if_else`, which garbles sliced text in older releases of Arrow.
+    is_filled = pc.not_equal(text, "")
     try:
-        text = pa.array(column)
-        return np.array(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()))
+        numbers[np.array(is_filled)] = text.filter(is_filled).cast(pa.float64())
     except ValueError:
         return None
+    return numbers
 
 
 def _unshown_mark(cells: pd.Series, column: _Spellings, comma_separated: bool) -> DecimalMark:

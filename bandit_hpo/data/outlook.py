@@ -53,7 +53,8 @@ def read_recent(
     # A file that is no table of weather leaves the series as it is, and the model names what it lacks.
     with suppress(ValueError):
         longer = with_outlook(series, path, columns=ahead, temperature=temperature, **shared).frame
-        return replace(series, frame=pd.concat([series.frame, longer.iloc[len(series.frame) :]]))
+        if len(longer) > len(series.frame):
+            return replace(series, frame=pd.concat([series.frame, longer.iloc[len(series.frame) :]]))
     return series
 
 

@@ -6,7 +6,7 @@ y  (n,)    targets       θ = V⁻¹·Xᵀy
 """
 
 import numpy as np
-from scipy.linalg import blas, eigh
+from scipy.linalg import blas
 
 from bandit_hpo.surrogate.kernels import Array
 from bandit_hpo.surrogate.regression import inverse_factor
@@ -36,10 +36,10 @@ def left_out_errors(rows: Array, targets: Array, penalties: Array) -> Array:
     rows, targets = rows - rows.mean(axis=0), targets - targets.mean()
     # `axes` is U·S of the rows' singular value decomposition, from the smaller of the two Gram matrices.
     if len(rows) <= rows.shape[1]:
-        squares, vectors = eigh(rows @ rows.T, driver="evd")
+        squares, vectors = np.linalg.eigh(rows @ rows.T)
         axes = vectors * np.sqrt(squares.clip(0))
     else:
-        squares, vectors = eigh(rows.T @ rows, driver="evd")
+        squares, vectors = np.linalg.eigh(rows.T @ rows)
         axes = rows @ vectors
     shrinkage = 1 / (squares.clip(0) + penalties[:, None])
     errors = targets - (shrinkage * (targets @ axes)) @ axes.T

@@ -41,13 +41,15 @@ class Trial:
 
     @classmethod
     def of(cls, stored: FrozenTrial, space: SearchSpace) -> "Trial":
+        start, end = stored.datetime_start, stored.datetime_complete
         return cls(
             stored.number,
             space.from_stored(stored.params),
             "interrupted" if is_interrupted(stored) else _STATES[stored.state],
             stored.value if stored.state == TrialState.COMPLETE else None,
             stored.user_attrs.get("error"),
-            None if stored.duration is None else stored.duration.total_seconds(),
+            # Not `duration`: Optuna 4 cannot subtract a time that Optuna 5 wrote from one of its own.
+            end.timestamp() - start.timestamp() if start and end else None,
             dict(stored.intermediate_values),
         )
 

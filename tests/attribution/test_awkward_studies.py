@@ -77,6 +77,7 @@ def test_pruned_trials_count_by_where_they_would_have_ended(search, bowl, sign, 
     assert why.notes[0].startswith(f"{pruned} pruned trials were given the value")
 
 
+@pytest.mark.skipif(not hasattr(optuna.Trial, "set_constraint"), reason="constraints came with Optuna 5")
 def test_the_best_feasible_trial_is_explained(search, bowl):
     def objective(trial):
         loss = bowl(trial)

@@ -1,8 +1,9 @@
 import optuna
 import pytest
-from optuna.testing import pytest_importance as suites
 
 from bandit_hpo import ShapleyImportanceEvaluator, explain
+
+suites = pytest.importorskip("optuna.testing.pytest_importance", reason="it came with Optuna 5")
 
 
 class TestOptunaSuites(

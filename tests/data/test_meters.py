@@ -135,6 +135,13 @@ def test_faults_are_named(write):
             read_meters(source, tz=PARIS)
 
 
+def test_a_wide_file_that_is_parsed_in_several_chunks_keeps_every_reading(tmp_path):
+    times = pd.date_range("2024-01-01", periods=2500, freq="h", tz="UTC", name="time")
+    readings = pd.DataFrame(np.random.default_rng(0).random((2500, 300)).round(3), times).add_prefix("home ")
+    readings.mask(readings < 0.01).to_csv(tmp_path / "meters.csv")
+    np.testing.assert_array_equal(read_meters(tmp_path / "meters.csv"), readings.mask(readings < 0.01))
+
+
 def test_londons_households(real_data):
     path = real_data / "london/households_dtou_2013.csv.gz"
     found, expected = read_meters(path, tz="Europe/London"), pd.read_csv(path, index_col=0)

@@ -22,9 +22,10 @@ SCRIPT = """
     from bandit_hpo import Choice, Float, tune
 
     def objective(params):
-        with open("calls", "a") as calls:
-            calls.write(f"{os.getpid()}\\n")
-        if len(Path("calls").read_text().split()) > 5:
+        with open("calls", "ab", buffering=0) as calls:
+            calls.write(b"%d\\n" % os.getpid())
+            end = calls.tell()
+        if len(Path("calls").read_text()[:end].split()) > 5:
             while Path("hang").exists():
                 time.sleep(0.05)
         return params["x"]
