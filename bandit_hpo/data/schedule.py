@@ -80,9 +80,11 @@ def _column(table: StampedTable, kind: str, given: str | None) -> str:
     found = [name for name in table.numeric if names.words(name) & _NAMES[kind]] or [
         name for name in table.numeric if not names.words(name) & (_NAMES["limit"] | _NAMES["price"])
     ]
-    if len(found) != 1:
+    if not found:
+        raise ValueError(f"no column holds numbers for the {kind}; give one that is named {kind!r}")
+    if len(found) > 1:
         raise ValueError(
-            f"cannot tell which column holds the {kind}, of {listed(columns) or 'none'}; "
+            f"cannot tell which column holds the {kind}, of {listed(columns)}; "
             f"give one column of numbers that is named {kind!r}"
         )
     return found[0]

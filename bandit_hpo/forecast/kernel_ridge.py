@@ -80,7 +80,7 @@ class KernelRidge(SlotRidge):
                 DRIFT * _drift(dates),
             ]
         )
-        penalty, errors = best_penalty(design, change)
+        penalty, errors = best_penalty(design, change, dates)
         usual = max(ODD_ERROR * float(np.median(np.abs(errors))), 1e-12)
         fitted = fit_with_intercept(
             design, change, penalty=penalty, weights=usual / np.abs(errors).clip(usual)

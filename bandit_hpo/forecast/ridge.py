@@ -17,7 +17,7 @@ from bandit_hpo.surrogate.ridge import fit_with_intercept, left_out_errors
 # In deviations from the mean temperature. They let a linear model bend for heating and for cooling.
 TEMPERATURE_KNOTS = (-1.0, -0.3, 0.3, 1.0)
 MIN_EXAMPLES_PER_SLOT = 10
-PENALTIES = np.logspace(-1, 4, 11)
+PENALTIES = np.logspace(-1, 5, 13)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class SlotRidge:
         unfitted, change, weights = cls(centre, gain, np.empty(0)), examples.change, []
         for slot, near in enumerate(examples_by_slot(examples)):
             design = unfitted.design(examples, near, slot)
-            penalty, _ = best_penalty(design, change[near])
+            penalty, _ = best_penalty(design, change[near], examples.dates[near])
             weights.append(fit_with_intercept(design, change[near], penalty=penalty))
         return cls(centre, gain, np.array(weights))
 
@@ -75,8 +75,9 @@ def examples_by_slot(examples: Examples) -> Iterator[Rows]:
         yield np.flatnonzero(distance <= np.sort(distance)[:MIN_EXAMPLES_PER_SLOT].max())
 
 
-def best_penalty(design: Array, change: Array) -> tuple[float, Array]:
-    """The penalty with the least leave-one-out error, and those errors."""
-    errors = left_out_errors(design, change, PENALTIES)
+def best_penalty(design: Array, change: Array, dates: np.ndarray) -> tuple[float, Array]:
+    """The penalty with the least error on dates that are left out one at a time, and those errors."""
+    # At a fine step or a long horizon a date has several rows, any of which would give the others away.
+    errors = left_out_errors(design, change, PENALTIES, dates)
     best = np.vecdot(errors, errors).argmin()
     return float(PENALTIES[best]), errors[best]

@@ -31,8 +31,8 @@ class RidgeRegression:
         self.inverse = blas.dger(-step, direction, direction, a=self.inverse.T, overwrite_a=True).T
 
 
-def left_out_errors(rows: Array, targets: Array, penalties: Array) -> Array:
-    """(penalties, n). Each target's error in a fit on the other rows, with a free intercept."""
+def left_out_errors(rows: Array, targets: Array, penalties: Array, groups: np.ndarray) -> Array:
+    """(penalties, n). Each target's error in a fit on the other `groups`, with a free intercept."""
     rows, targets = rows - rows.mean(axis=0), targets - targets.mean()
     # `axes` is U·S of the rows' singular value decomposition, from the smaller of the two Gram matrices.
     if len(rows) <= rows.shape[1]:
@@ -43,7 +43,17 @@ def left_out_errors(rows: Array, targets: Array, penalties: Array) -> Array:
         axes = rows @ vectors
     shrinkage = 1 / (squares.clip(0) + penalties[:, None])
     errors = targets - (shrinkage * (targets @ axes)) @ axes.T
-    return errors / np.maximum(1 - 1 / len(rows) - shrinkage @ (axes**2).T, 1e-12)
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = group.argsort()
+    # A group's errors without it are (I − H)⁻¹ times those with it, where H is its block of the hat matrix.
+    for size in np.unique(sizes):
+        members = order[sizes[group[order]] == size].reshape(-1, size)
+        own = axes[members]
+        hat = 1 / len(rows) + np.tensordot(shrinkage, own[:, None] * own[:, :, None], (1, 3))
+        errors[:, members] = np.linalg.solve((1 + 1e-12) * np.eye(size) - hat, errors[:, members, None])[
+            ..., 0
+        ]
+    return errors
 
 
 def fit_with_intercept(rows: Array, targets: Array, *, penalty: float, weights: Array | None = None) -> Array:

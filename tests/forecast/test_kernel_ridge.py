@@ -54,3 +54,15 @@ def test_a_few_odd_days_teach_little(periods):
     )
     assert plain == pytest.approx(0.01, abs=0.002)
     assert abs(kernel) < plain / 3
+
+
+@pytest.mark.parametrize("kind", [KernelRidge, SlotRidge])
+def test_ten_copies_of_each_reading_teach_no_more_than_one(series, with_columns, kind):
+    noise = np.random.default_rng(0).normal(0, 30, len(series.frame))
+    problem = Problem(with_columns(series, load=series.frame["load"] + noise))
+    future = problem.examples(problem.split.validation)
+    once, tenfold = (
+        kind.fit(problem.examples(problem.split.training.repeat(copies))).predict(future)
+        for copies in (1, 10)
+    )
+    assert np.abs(tenfold - once).mean() < 0.05 * np.abs(future.change - once).mean()

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from bandit_hpo.surrogate.ridge import RidgeRegression, fit_with_intercept, left_out_errors
 
@@ -22,13 +22,15 @@ def test_rows_at_once_or_one_by_one_give_scikit_learns_fit(seed, first, penalty)
 
 @settings(max_examples=20)
 @given(seed=st.integers(0, 1000), n_rows=st.integers(3, 12), n_columns=st.integers(1, 12))
-def test_left_out_errors_are_those_of_refitting_without_each_row(seed, n_rows, n_columns):
+def test_left_out_errors_are_those_of_refitting_without_each_group(seed, n_rows, n_columns):
     rng, penalties = np.random.default_rng(seed), np.array([0.1, 30])
     rows, targets = rng.normal(2, 1, (n_rows, n_columns)), rng.normal(5, 1, n_rows)
+    groups = np.r_[0, 1, rng.integers(n_rows, size=n_rows - 2)]
     expected = [
-        targets - cross_val_predict(Ridge(each), rows, targets, cv=LeaveOneOut()) for each in penalties
+        targets - cross_val_predict(Ridge(each), rows, targets, groups=groups, cv=LeaveOneGroupOut())
+        for each in penalties
     ]
-    np.testing.assert_allclose(left_out_errors(rows, targets, penalties), expected, atol=1e-8)
+    np.testing.assert_allclose(left_out_errors(rows, targets, penalties, groups), expected, atol=1e-7)
 
 
 @given(seed=st.integers(0, 1000), n_rows=st.integers(2, 12), n_columns=st.integers(1, 12))
