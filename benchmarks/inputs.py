@@ -15,12 +15,12 @@ def half_hours(days, last=LAST_DAY):
 
 def households(times, rng):
     """Demand, temperature and tariff."""
-    hour, season = times.hour + times.minute / 60, 2 * np.pi * times.dayofyear / 365
+    hour, season = times.hour + times.minute / 60, 2 * np.pi * times.day_of_year / 365
     drift = pd.Series(rng.normal(size=len(times))).ewm(span=150).mean().to_numpy()
     temperature = 12 - 8 * np.cos(season) - 3 * np.cos(np.pi * hour / 12) + 25 * drift
     push = np.repeat(rng.choice([1, 0, -1], len(times) // 6, p=[0.1, 0.8, 0.1]), 6)
     demand = 1 + 0.3 * np.exp(-((hour - 19) ** 2) / 8) + 0.02 * np.maximum(15 - temperature, 0)
-    demand = demand * (1 + 0.06 * push - 0.05 * (times.dayofweek > 4) + 0.01 * rng.normal(size=len(times)))
+    demand = demand * (1 + 0.06 * push - 0.05 * (times.day_of_week > 4) + 0.01 * rng.normal(size=len(times)))
     tariff = np.array(["Normal", "Low", "High"])[push]
     return pd.DataFrame({"demand": demand, "temperature": temperature, "tariff": tariff}, times).round(4)
 
