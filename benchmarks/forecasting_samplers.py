@@ -1,6 +1,6 @@
 """Race KernelUCB against TPE and random search on the forecaster's objective, made small enough to repeat.
 
-python benchmarks/forecasting_samplers.py [--quick] [--seeds 4] [--trials 24]
+python benchmarks/forecasting_samplers.py [--quick] [--seeds 10] [--trials 24]
 
 The space is whole but for shorter epochs, and the data is 150 days of an hourly grid: for each seed another
 stretch. Every sampler starts from the defaults, and no trial is stopped early.
@@ -47,7 +47,7 @@ def best_so_far(sampler, objective, space, trials):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--trials", type=int, default=24)
     parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()
