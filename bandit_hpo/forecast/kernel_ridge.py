@@ -2,7 +2,7 @@
 
 It is a Gaussian process written out in features, so that its cost is linear in the days. Each block of
 columns is multiplied by its prior deviation for the fit, and the stored weights take that in. So the
-deviations may change between releases, and what `_blocks` gives may not.
+deviations may change between releases. The columns, `LENGTH` and `N_HARMONICS` are part of the model format.
 """
 
 from dataclasses import dataclass, replace

@@ -50,9 +50,8 @@ def left_out_errors(rows: Array, targets: Array, penalties: Array, groups: np.nd
         members = order[sizes[group[order]] == size].reshape(-1, size)
         own = axes[members]
         hat = 1 / len(rows) + np.tensordot(shrinkage, own[:, None] * own[:, :, None], (1, 3))
-        errors[:, members] = np.linalg.solve((1 + 1e-12) * np.eye(size) - hat, errors[:, members, None])[
-            ..., 0
-        ]
+        rest = (1 + 1e-12) * np.eye(size) - hat
+        errors[:, members] = np.linalg.solve(rest, errors[:, members, None])[..., 0]
     return errors
 
 
