@@ -9,7 +9,8 @@ import typer
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import heaters_plan
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_apart, group, optional_report
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, group
+from bandit_hpo.cli.output import REPORT, Output
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -21,7 +22,6 @@ from bandit_hpo.cli.terminal import (
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Simulation
-    from bandit_hpo.folders import ResultFolder
 
 OBSERVE_EXAMPLES = """Examples:
 
@@ -131,10 +131,9 @@ def simulate(
         readings = {tank.name: f"readings{n}.csv" for tank, n in zip(tanks, numbers, strict=True)}
         if out and out.resolve() == source.resolve().parent:
             raise ValueError(f"{out} holds the plan's own results; choose another --out")
-        names = [o.SUMMARY, o.LOAD, o.REPORT, *readings.values()]
-        if folder := out and ResultFolder(out, names, summaries.SIMULATION):
-            check_apart(folder.files, [source, draws])
-            folder.check(replace=replace)
+        names = [o.SUMMARY, o.LOAD, REPORT, *readings.values()]
+        folder = out and ResultFolder(out, names, summaries.SIMULATION)
+        output = folder and Output(folder, replace=replace, inputs=[source, draws])
         if draws:
             heat = read_draws(draws, tz=planned.day and planned.day.tz, unit=unit, notes=notes)
             recorded = dict.fromkeys(readings, h.whole_days(heat, planned.fleet.rules.step))
@@ -150,8 +149,8 @@ def simulate(
         )
     print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.simulation_summary(result), indent=2)
-    if folder:
-        _write(result, readings, notes, summary, folder, replace)
+    if output:
+        _write(result, readings, notes, summary, output)
     if as_json:
         typer.echo(summary)
     else:
@@ -160,12 +159,7 @@ def simulate(
 
 
 def _write(
-    result: "Simulation",
-    readings: dict[str, str],
-    notes: list[str],
-    summary: str,
-    folder: "ResultFolder",
-    replace: bool,
+    result: "Simulation", readings: dict[str, str], notes: list[str], summary: str, output: Output
 ) -> None:
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.heaters import summaries
@@ -176,12 +170,10 @@ def _write(
     }
     for tank, own in result.readings.groupby("tank"):
         contents[readings[str(tank)]] = csv_text(own.drop(columns="tank"), float_format="%.4f")
-    with errors_as_options(o.OPTIONS):
-        folder.save(contents, replace=replace)
-    with optional_report():
-        from bandit_hpo.report import write_heater_report
-
-        write_heater_report(result.plan, folder.path / o.REPORT, simulation=result, notes=notes)
+    output.save(
+        contents,
+        lambda report, page: report.write_heater_report(result.plan, page, simulation=result, notes=notes),
+    )
 
 
 app = group(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bandit_hpo.cli.load_options import READING, reading_option
-from bandit_hpo.cli.options import WRITING
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import HeaterFleet
@@ -15,13 +14,12 @@ if TYPE_CHECKING:
 _KEYWORDS = "day window tank unit rise power power_column meter_column max_switches half_life lost days"
 OPTIONS = {
     **READING,
-    **WRITING,
     **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
     "change=True": "--change",
     "partial=True": "--partial",
 }
 
-PLAN, REPORT, SUMMARY, LOAD = "plan.json", "report.html", "summary.json", "load.csv"
+PLAN, SUMMARY, LOAD = "plan.json", "summary.json", "load.csv"
 
 Fleet = Annotated[
     Path | None,

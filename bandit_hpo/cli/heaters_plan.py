@@ -9,7 +9,8 @@ import typer
 
 from bandit_hpo.cli import heaters_options as o
 from bandit_hpo.cli import load_options as r
-from bandit_hpo.cli.options import Json, Replace, Zone, check_apart, optional_report
+from bandit_hpo.cli.options import Json, Replace, Zone
+from bandit_hpo.cli.output import REPORT, Output
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -20,7 +21,6 @@ from bandit_hpo.cli.terminal import (
 
 if TYPE_CHECKING:
     from bandit_hpo.dsm.heaters import Flexibility, Plan
-    from bandit_hpo.folders import ResultFolder
 
 EXAMPLES = """Examples:
 
@@ -88,24 +88,23 @@ def plan(
             model = model.with_draws({tank.name: law for tank in model.tanks})
         model = h.DrawLearner.load(state, model).fleet if state else model
         start = h.load_plan(after / o.PLAN if after.is_dir() else after).end if after else None
-        result, folder, when = None, None, h.Day(day, tz or "UTC") if day else None
+        result, output, when = None, None, h.Day(day, tz or "UTC") if day else None
         if target:
             options = r.reader_keywords(context.params)
             asked = h.read_heater_target(
                 target, model, day=day, change=change, partial=partial, notes=notes, **options
             )
             when, out = asked.day, out or Path("runs", f"heaters-{asked.day.date}")
-            folder = ResultFolder(out, (o.PLAN, POLICY, o.LOAD, o.REPORT, o.SUMMARY), storage.FORMAT)
-            check_apart(folder.files, [target, fleet, draws, state])
-            folder.check(replace=replace)
+            folder = ResultFolder(out, (o.PLAN, POLICY, o.LOAD, REPORT, o.SUMMARY), storage.FORMAT)
+            output = Output(folder, replace=replace, inputs=[target, fleet, draws, state])
             result = model.plan(**asked.plan_arguments(model, start))
         answers = [model.flexibility(hours, day=when, state=start) for hours in window or []]
 
     notes += summaries.caveats(result) if result else []
     print_notes(notes, o.OPTIONS)
     summary = json.dumps(summaries.plan_summary(result, answers), indent=2)
-    if result and folder:
-        _write(result, answers, notes, summary, folder, replace)
+    if result and output:
+        _write(result, answers, notes, summary, output)
     if as_json:
         return typer.echo(summary)
     console().print(f"{model.count:,} heaters, rated at {model.megawatts:,.4g} MW")
@@ -119,12 +118,7 @@ def plan(
 
 
 def _write(
-    result: "Plan",
-    answers: Sequence["Flexibility"],
-    notes: list[str],
-    summary: str,
-    folder: "ResultFolder",
-    replace: bool,
+    result: "Plan", answers: Sequence["Flexibility"], notes: list[str], summary: str, output: Output
 ) -> None:
     from bandit_hpo.data.spreadsheet import csv_text
     from bandit_hpo.dsm.heaters import storage, summaries
@@ -135,9 +129,7 @@ def _write(
         o.LOAD: csv_text(summaries.loads(result), float_format="%.6g"),
         o.SUMMARY: summary + "\n",
     }
-    with errors_as_options(o.OPTIONS):
-        folder.save(contents, replace=replace)
-    with optional_report():
-        from bandit_hpo.report import write_heater_report
-
-        write_heater_report(result, folder.path / o.REPORT, flexibility=answers, notes=notes)
+    output.save(
+        contents,
+        lambda report, page: report.write_heater_report(result, page, flexibility=answers, notes=notes),
+    )

@@ -8,7 +8,8 @@ import typer
 from bandit_hpo.cli import load_options as r
 from bandit_hpo.cli import tariffs_daily, tariffs_fit
 from bandit_hpo.cli import tariffs_options as o
-from bandit_hpo.cli.options import Json, Replace, Seed, Zone, check_apart, group, optional_report
+from bandit_hpo.cli.options import Json, Replace, Seed, Zone, group
+from bandit_hpo.cli.output import REPORT, Output
 from bandit_hpo.cli.terminal import (
     console,
     errors_as_options,
@@ -75,12 +76,11 @@ def simulate(
     from bandit_hpo.dsm.tariffs.experiment import SUMMARY
     from bandit_hpo.folders import ResultFolder
 
-    folder = ResultFolder(out, ("summary.json", "report.html"), SUMMARY)
-    check_apart(folder.files, [*(files or []), weather])
+    folder = ResultFolder(out, ("summary.json", REPORT), SUMMARY)
+    output = Output(folder, replace=replace, inputs=[*(files or []), weather])
     if london:
         files, tz = [fetch_london()], "Europe/London"
     with errors_as_options(o.OPTIONS), progress_bars(console(stderr=True)) as show:
-        folder.check(replace=replace)
         if files:
             reading: dict[str, Any] = {"tz": tz, **o.reading_options(context.params)}
             log = read_tariff_log(files, weather=weather, **reading)
@@ -98,12 +98,8 @@ def simulate(
             seed=seed,
             on_progress=lambda done, total: show("Simulating", done, total, ""),
         )
-        summary = SUMMARY.dumps(result.summary())
-        folder.save({"summary.json": summary}, replace=replace)
-    with optional_report():
-        from bandit_hpo.report import write_tariff_report
-
-        write_tariff_report(result, out / "report.html")
+    summary = SUMMARY.dumps(result.summary())
+    output.save({"summary.json": summary}, lambda report, page: report.write_tariff_report(result, page))
     if as_json:
         typer.echo(summary, nl=False)
     else:

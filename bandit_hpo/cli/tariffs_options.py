@@ -7,13 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from bandit_hpo.cli.load_options import READING, reader_keywords, reading_option
-from bandit_hpo.cli.options import WRITING
 
 _KEYWORDS = """meters households day control half_life max_high_hours variance_weight tariff_names
     country seed days warm_days runs steps basis autocorrelation"""
 OPTIONS = {
     **READING,
-    **WRITING,
     **{name: "--" + name.replace("_", "-") for name in _KEYWORDS.split()},
     "tariff": "--tariff-column",
     "n_groups": "--groups",

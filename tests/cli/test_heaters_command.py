@@ -76,6 +76,13 @@ def test_nothing_is_overwritten_unasked(run):
     run(f"{PLAN} --replace")
 
 
+def test_a_private_report_stays_private_when_it_is_replaced(run):
+    run(PLAN)
+    Path("monday/report.html").chmod(0o600)
+    run(f"{PLAN} --replace")
+    assert Path("monday/report.html").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_file_of_the_users_is_kept_even_with_replace(run):
     Path("monday").mkdir()
     Path("monday/load.csv").write_text("mine")
