@@ -46,8 +46,9 @@ class KernelRidge(SlotRidge):
     @one_thread()
     def fit(cls, examples: Examples) -> Self:
         plain, by_slot = SlotRidge.fit(examples), list(examples_by_slot(examples))
-        is_temperature = plain.names(examples).str.startswith("temperature")
-        landmarks = [_cold_to_hot(plain.standardised(examples, near)[:, is_temperature]) for near in by_slot]
+        landmarks = [
+            _cold_to_hot(plain.temperatures(examples, plain.standardised(examples, near))) for near in by_slot
+        ]
         unfitted, change = cls(**vars(plain), landmarks=np.array(landmarks)), examples.change
         weights = [
             unfitted._fit_slot(examples, near, slot, change[near]) for slot, near in enumerate(by_slot)
@@ -63,8 +64,7 @@ class KernelRidge(SlotRidge):
         return np.hstack([*(columns for columns, _ in blocks), self._likeness(examples, inputs, slot)])
 
     def _likeness(self, examples: Examples, inputs: Array, slot: int) -> Array:
-        temperatures = inputs[:, self.names(examples).str.startswith("temperature")]
-        return _kernel(temperatures, self.landmarks[slot])
+        return _kernel(self.temperatures(examples, inputs), self.landmarks[slot])
 
     def _fit_slot(self, examples: Examples, near: Rows, slot: int, change: Array) -> Array:
         inputs, dates = self.standardised(examples, near), examples.dates[near]

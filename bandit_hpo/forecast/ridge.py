@@ -61,7 +61,11 @@ class SlotRidge:
     def design(self, examples: Examples, chosen: Rows, slot: int) -> Array:
         """The columns that `slot`'s weights multiply."""
         inputs = self.standardised(examples, chosen)
-        return np.hstack([inputs, hinges(inputs[:, self.names(examples).str.startswith("temperature")])])
+        return np.hstack([inputs, hinges(self.temperatures(examples, inputs))])
+
+    def temperatures(self, examples: Examples, inputs: Array) -> Array:
+        """Those columns of standardised `inputs` that are temperatures."""
+        return inputs[:, self.names(examples).str.startswith("temperature")]
 
 
 def hinges(temperatures: Array) -> Array:

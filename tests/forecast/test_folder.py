@@ -45,11 +45,11 @@ def test_a_version_1_model_still_gives_its_stored_forecasts(sample_series, tmp_p
         model.refit(sample_series)
 
 
-@pytest.mark.parametrize("version", ["v1", "v2"])
-def test_an_earlier_objectives_study_opens_but_is_not_resumed(sample_series, tmp_path, version):
+@pytest.mark.parametrize(("version", "loss"), [("v1", 8.60303), ("v2", 7.078287)])
+def test_an_earlier_objectives_study_opens_but_is_not_resumed(sample_series, tmp_path, version, loss):
     run = Path(shutil.copytree(SAMPLES / version, tmp_path / "run"))
     best = json.loads((run / "summary.json").read_text())["ensemble"][0]["validation_mae"]
-    assert load_study(run / "study.journal").best_value == best
+    assert load_study(run / "study.journal").best_value == best == pytest.approx(loss)
     with pytest.raises(ValueError, match=r"another release's search.*give another folder"):
         tune_forecaster(sample_series, country="FR", out=run)
     assert contents(run) == contents(SAMPLES / version)
